@@ -5,7 +5,8 @@ leaves a checkpoint beside its output, and the same command goes on from there.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -19,6 +20,7 @@ from torch.optim import Optimizer
 
 from ml.errors import InputError
 from ml.runtime.device import describe_hardware, fast_dtype
+from ml.runtime.feeding import Batch, Stream, feed
 from ml.runtime.progress import Progress, Watch, silent, unwatched
 from ml.runtime.weights import Card, Weights, checkpoint_of
 
@@ -35,8 +37,8 @@ Descend = Callable[[Tensor, Sequence[Optimizer]], None]
 @dataclass(frozen=True)
 class Phase:
     name: str
-    step: Callable[[np.random.Generator, Descend], None]
-    """Draws a batch and descends once or more. It runs in mixed precision where that is faster."""
+    step: Callable[[Batch, Descend], None]
+    """Descends once or more. It runs in mixed precision where that is faster."""
     share: float = 1.0
     """Its part of the budget, relative to the other phases."""
 
@@ -46,6 +48,7 @@ class Plan:
     network: nn.Module
     """Everything that learns, already on the device."""
     optimisers: Sequence[Optimizer]
+    stream: Stream
     phases: Sequence[Phase]
     finish: Callable[[Card], Weights]
     """Makes the weights to keep, given the card with the true minutes, steps and hardware."""
@@ -61,7 +64,8 @@ def fit(
         run.resume()
     run.save()  # an output that cannot be written is refused now, not after the training
     try:
-        run.train(progress)
+        with closing(run.batches()) as batches:
+            run.train(batches, progress)
     except BaseException:
         run.save()
         raise
@@ -92,7 +96,11 @@ class _Run:
         self.rates = [(group, group["lr"]) for o in plan.optimisers for group in o.param_groups]
         self.loss = 0.0
 
-    def train(self, progress: Progress) -> None:
+    def batches(self) -> Generator[Batch, None, None]:
+        """A resumed run gets other batches than those that it has seen."""
+        return feed(self.plan.stream, [self.card.seed, sum(self.steps.values())], self.device)
+
+    def train(self, batches: Iterator[Batch], progress: Progress) -> None:
         budget = self.card.minutes * 60
         ends = list(accumulate(phase.share for phase in self.plan.phases))
         saved = self.seconds
@@ -100,7 +108,7 @@ class _Run:
         for phase, share in zip(self.plan.phases, ends, strict=True):
             end, length = budget * share / ends[-1], budget * phase.share / ends[-1]
             while self.seconds < end or not self.steps[phase.name]:
-                self._step(phase, left=(end - self.seconds) / length)
+                self._step(phase, batches, left=(end - self.seconds) / length)
                 progress(f"{phase.name}, loss {self.loss:.3f}", min(self.seconds / budget, 1))
                 if (steps := sum(self.steps.values())) % _WATCH_EVERY == 1:
                     self.plan.watch(steps, self.loss)
@@ -108,14 +116,12 @@ class _Run:
                     self.save()
                     saved = self.seconds
 
-    def _step(self, phase: Phase, left: float) -> None:
+    def _step(self, phase: Phase, batches: Iterator[Batch], left: float) -> None:
         started = time.monotonic()
         for group, peak in self.rates:
             group["lr"] = peak * max(min((1 - left) / WARM_UP, left / COOL_DOWN, 1), 0.01)
-        rng = np.random.default_rng([self.card.seed, sum(self.steps.values())])
-        torch.manual_seed(int(rng.integers(2**62)))
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype is not None):
-            phase.step(rng, self._descend)
+            phase.step(next(batches), self._descend)
         self.steps[phase.name] += 1
         self.seconds += time.monotonic() - started
 

@@ -1,6 +1,9 @@
 """The shared training loop, on a line fit and a clock that ticks a second a step."""
 
-from itertools import count
+import os
+from contextlib import closing
+from itertools import count, islice, repeat
+from multiprocessing import active_children
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +11,7 @@ import pytest
 import torch
 
 from ml.errors import InputError
-from ml.runtime import training
+from ml.runtime import feeding, training
 from ml.runtime.muon import Muon
 from ml.runtime.training import Phase, Plan, arrays_of, fit
 from ml.runtime.weights import Card, Weights, checkpoint_of
@@ -26,8 +29,11 @@ def learn(output, stop_at=2.0, seed=0, device="cpu", dtypes=None):
     line = torch.nn.Linear(1, 1).to(device)
     optimisers = [Muon([line.weight], 0.1, 0), torch.optim.Adam([line.bias], 0.2)]
 
-    def step(rng, descend):
-        x = torch.tensor(rng.normal(size=(32, 1)), dtype=torch.float32, device=device)
+    def stream(_):
+        return repeat({"x": np.linspace(-2, 2, 32, dtype=np.float32)[:, None]})
+
+    def step(batch, descend):
+        x = batch["x"]
         if dtypes is not None:
             dtypes.add(line(x).dtype)
         descend((line(x) - (2 * x - 1)).square().mean(), optimisers)
@@ -37,7 +43,7 @@ def learn(output, stop_at=2.0, seed=0, device="cpu", dtypes=None):
             raise KeyboardInterrupt
 
     phases = [Phase("long", step, 3), Phase("short", step, 1)]
-    plan = Plan(line, optimisers, phases, lambda card: Weights(card, arrays_of(line)))
+    plan = Plan(line, optimisers, stream, phases, lambda card: Weights(card, arrays_of(line)))
     card = Card(model="line", data=[], licence="", command="", seed=seed, minutes=3, hardware="")
     return fit(plan, card, output, torch.device(device), progress)
 
@@ -80,3 +86,17 @@ def test_mixed_precision_learns_too(tmp_path, monkeypatch, device, dtype):
     dtypes = set()
     assert_learnt(learn(tmp_path / "line", device=device, dtypes=dtypes))
     assert dtypes == {dtype}
+
+
+def test_workers_make_other_batches_than_each_other_and_end_with_the_feed(monkeypatch):
+    def stream(rng):
+        while True:
+            yield {"x": rng.random(1), "process": np.array([os.getpid()])}
+
+    monkeypatch.setattr(feeding, "_workers_for", lambda _: 2)
+    before = active_children()
+    with closing(feeding.feed(stream, [0], torch.device("cpu"))) as batches:
+        seen = list(islice(batches, 40))
+    assert len({batch["x"].item() for batch in seen}) == 40
+    assert os.getpid() not in {batch["process"].item() for batch in seen}
+    assert active_children() == before

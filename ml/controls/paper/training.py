@@ -1,5 +1,6 @@
 """Training the paper's classifier: Adam at 0.001 on batches of 8, from ImageNet weights."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from ml.controls.paper.network import RESNET18, Classifier, from_imagenet
 from ml.controls.scoring import scores
 from ml.controls.verdicts import LEAST_PASSES
 from ml.runtime.device import choose_device
+from ml.runtime.feeding import Arrays, Batch
 from ml.runtime.progress import Progress, portion, silent
 from ml.runtime.training import Descend, Phase, Plan, arrays_of, fit
 from ml.runtime.weights import Card, Weights
@@ -45,9 +47,13 @@ def train(
             inputs = torch.cat([network.trunk(batch) for batch in inputs.split(BATCH)])
     optimiser = torch.optim.Adam(learner.parameters(), _LEARNING_RATE)
 
-    def step(rng: np.random.Generator, descend: Descend) -> None:
-        batch = torch.from_numpy(rng.integers(len(inputs), size=BATCH))
-        descend(functional.cross_entropy(learner(inputs[batch]), targets[batch]), [optimiser])
+    def stream(rng: np.random.Generator) -> Iterator[Arrays]:
+        while True:
+            yield {"rows": rng.integers(len(inputs), size=BATCH)}
+
+    def step(batch: Batch, descend: Descend) -> None:
+        rows = batch["rows"]
+        descend(functional.cross_entropy(learner(inputs[rows]), targets[rows]), [optimiser])
 
     def finish(card: Card) -> Weights:
         model, rest = PaperModel(network, place), diagrams[held_out]
@@ -65,7 +71,7 @@ def train(
         ],
         settings={"backbone": backbone, "frozen": freeze},
     )
-    plan = Plan(learner, [optimiser], [Phase("Learning the diagrams", step)], finish)
+    plan = Plan(learner, [optimiser], stream, [Phase("Learning the diagrams", step)], finish)
     return fit(plan, card, output, place, portion(progress, 0.05, 1))
 
 

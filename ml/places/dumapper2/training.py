@@ -1,6 +1,7 @@
 """Training the embedding on an archive of pictures, several or one for each place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ import torch
 from ml.errors import InputError
 from ml.places.dumapper2.network import HEIGHT, WIDTH, Embedding, geohash, shrunk, triplet_loss
 from ml.runtime.device import choose_device
+from ml.runtime.feeding import Arrays, Batch
 from ml.runtime.progress import Progress, silent
 from ml.runtime.training import Descend, Phase, Plan, arrays_of, fit, load_arrays
 from ml.runtime.weights import Card, Weights
@@ -39,23 +41,24 @@ def train(
     network.to(device)
     optimiser = torch.optim.AdamW(network.parameters(), 5e-4 if start else 3e-3)
 
-    def step(rng: np.random.Generator, descend: Descend) -> None:
-        chosen = rng.permutation(len(places))[:_BATCH]
-        pairs = [rng.choice(len(places[k]), 2, replace=len(places[k]) < 2) for k in chosen]
-        pictures = [
-            _retaken(places[k][view], rng)
-            for views in zip(*pairs, strict=True)
-            for k, view in zip(chosen, views, strict=True)
-        ]
-        inputs = np.array(pictures), geohash(_positions(len(chosen), rng))
-        vectors = network(*(torch.from_numpy(array).to(device) for array in inputs))
+    def step(batch: Batch, descend: Descend) -> None:
+        vectors = network(batch["pictures"], batch["geohashes"])
         descend(triplet_loss(*vectors.chunk(2)), [optimiser])
 
     def finish(final: Card) -> Weights:
         return Weights(final, arrays_of(network))
 
-    plan = Plan(network, [optimiser], [Phase("triplets", step)], finish)
+    plan = Plan(network, [optimiser], partial(_pairs, places), [Phase("triplets", step)], finish)
     return fit(plan, card, output, device, progress)
+
+
+def _pairs(places: list[list[np.ndarray]], rng: np.random.Generator) -> Iterator[Arrays]:
+    """A photo of each of some places, then another picture of each as its archive."""
+    while True:
+        chosen = [places[k] for k in rng.permutation(len(places))[:_BATCH]]
+        pairs = [[own[k] for k in rng.choice(len(own), 2, replace=len(own) < 2)] for own in chosen]
+        pictures = [_retaken(view, rng) for views in zip(*pairs, strict=True) for view in views]
+        yield {"pictures": np.array(pictures), "geohashes": geohash(_positions(len(chosen), rng))}
 
 
 def _positions(count: int, rng: np.random.Generator) -> np.ndarray:

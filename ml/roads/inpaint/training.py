@@ -15,6 +15,7 @@ from ml.roads.inpaint.evaluation import evaluate, sample_tiles
 from ml.roads.inpaint.models import inpainter_of
 from ml.roads.inpaint.sheets import Sheet, read_sheets
 from ml.runtime.device import choose_device
+from ml.runtime.feeding import Stream
 from ml.runtime.progress import Progress, portion, silent
 from ml.runtime.training import Phase, Plan, arrays_of, fit
 from ml.runtime.weights import Card, Weights
@@ -29,6 +30,7 @@ class Recipe:
     kept: nn.Module
     """The part that inpaints."""
     optimisers: Sequence[Optimizer]
+    stream: Stream
     phases: Sequence[Phase]
     settings: dict[str, Any]
     scored_per_type: int
@@ -70,7 +72,7 @@ def train_inpainter(
         hardware="",
         settings=recipe.settings,
     )
-    plan = Plan(recipe.network, recipe.optimisers, recipe.phases, finish)
+    plan = Plan(recipe.network, recipe.optimisers, recipe.stream, recipe.phases, finish)
     return fit(plan, card, output, chosen, portion(progress, 0.05, 0.99))
 
 

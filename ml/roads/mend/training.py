@@ -19,6 +19,7 @@ from ml.roads.mend.shapes import LEARNT, SMOOTH, STRAIGHT, plain_drawings, trust
 from ml.roads.sound_maps import LEAST_KM, card_for, map_files, read_sound_map
 from ml.runtime.calibration import fit_logistic
 from ml.runtime.device import choose_device
+from ml.runtime.feeding import Arrays, Batch
 from ml.runtime.muon import Muon
 from ml.runtime.progress import Progress, Watch, silent, unwatched
 from ml.runtime.training import Descend, Phase, Plan, arrays_of, fit, load_arrays
@@ -28,7 +29,6 @@ _WIDTH = 160
 _BATCH = 1024
 _HOLES_AT_ONCE = 20_000
 
-Batch = tuple[Tensor, ...]
 Draw = Callable[[np.random.Generator], Iterable[Examples]]
 
 
@@ -65,8 +65,8 @@ def learn(
     """Train a new network, or go on from `start` at this share of the usual learning rate."""
     chosen = choose_device(device)
     torch.manual_seed(card.seed)
-    batches = _batches(draw, np.random.default_rng(card.seed))
-    layers = _layers(next(batches)[0].shape[1]).to(chosen)
+    stream = partial(_batches, draw)
+    layers = _layers(next(stream(np.random.default_rng(0)))["inputs"].shape[1]).to(chosen)
     if start:
         load_arrays(layers, {name: start.tensors[name] for name in layers.state_dict()})
     weights = dict(layers.named_parameters())
@@ -78,16 +78,15 @@ def learn(
         ),
     ]
 
-    def step(_: np.random.Generator, descend: Descend) -> None:
-        inputs, straight, scale, truth = (tensor.to(chosen) for tensor in next(batches))
-        output = forward(weights, inputs).float()
-        lines = straight + output[:, :-1].view(-1, POINTS, 2) * scale
-        descend(_loss(lines, output[:, -1], truth), optimisers)
+    def step(batch: Batch, descend: Descend) -> None:
+        output = forward(weights, batch["inputs"]).float()
+        lines = batch["straight"] + output[:, :-1].view(-1, POINTS, 2) * batch["scale"]
+        descend(_loss(lines, output[:, -1], batch["truth"]), optimisers)
 
     def finished(card: Card) -> Weights:
         return finish(Weights(card, arrays_of(layers)))
 
-    plan = Plan(layers, optimisers, [Phase("curves", step)], finished, watch)
+    plan = Plan(layers, optimisers, stream, [Phase("curves", step)], finished, watch)
     return fit(plan, card, output, chosen, progress)
 
 
@@ -129,7 +128,7 @@ def _cut(networks: list[Network], rng: np.random.Generator) -> Iterator[Examples
         yield Examples.cut(network, round(_HOLES_AT_ONCE * share), rng, held_out=False)
 
 
-def _batches(draw: Draw, rng: np.random.Generator) -> Iterator[Batch]:
+def _batches(draw: Draw, rng: np.random.Generator) -> Iterator[Arrays]:
     """Endless shuffled views."""
     while True:
         parts = []
@@ -138,11 +137,11 @@ def _batches(draw: Draw, rng: np.random.Generator) -> Iterator[Batch]:
             views = Views.of(examples.holes, rng.random(len(examples.holes)) < 0.5)
             truth = views.inward(examples.truth[views.hole, views.arm, ::2])
             parts.append((views.inputs, *straight_and_scale(views.reach), truth))
-        tensors = [
-            torch.from_numpy(np.concatenate(part)).float() for part in zip(*parts, strict=True)
-        ]
-        for rows in torch.from_numpy(rng.permutation(len(tensors[0]))).split(_BATCH):
-            yield tuple(tensor[rows] for tensor in tensors)
+        columns = (np.concatenate(part, dtype=np.float32) for part in zip(*parts, strict=True))
+        arrays = dict(zip(("inputs", "straight", "scale", "truth"), columns, strict=True))
+        order = rng.permutation(len(arrays["inputs"]))
+        for start in range(0, len(order), _BATCH):
+            yield {name: array[order[start : start + _BATCH]] for name, array in arrays.items()}
 
 
 def _loss(lines: Tensor, logit: Tensor, truth: Tensor) -> Tensor:

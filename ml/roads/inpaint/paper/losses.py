@@ -34,6 +34,7 @@ class Perceptual(nn.Module):
         super().__init__()
         self.features = make_layers(cfgs["D"])[: _TAPS[-1] + 1].requires_grad_(False)
         load_pretrained(self, VGG16)
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, drawn: Tensor, truth: Tensor) -> Tensor:
         pairs = zip(self._taps(drawn), self._taps(truth), strict=True)

@@ -65,6 +65,7 @@ class Discriminator(nn.Module):
         self.whole = _context(side, (64, 128, 256, 512, 512, 512))
         self.local = _context(side // 2, (64, 128, 256, 512, 512))
         self.verdict = nn.Linear(2048, 1)
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, tiles: Tensor) -> Tensor:
         """The logit that each tile is real."""

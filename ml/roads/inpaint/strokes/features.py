@@ -4,6 +4,7 @@ Turning the tile therefore changes nothing, and no training is spent on learning
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,15 +16,18 @@ _FAN = np.exp(1j * np.radians([-90, -45, -20, 0, 20, 45, 90])).astype(np.complex
 _STATIONS = np.linspace(0, 1, 6, dtype=np.float32)
 _LANDMARKS = [1, 2, 3, 5, 8]
 
+Array = Any
+"""A numpy array or a torch tensor."""
+
 
 @dataclass(frozen=True)
 class Pairs:
     """Every ordered pair of the ends of each hole, an end with itself included, row by row."""
 
-    first: np.ndarray
-    second: np.ndarray
-    reverse: np.ndarray
-    starts: np.ndarray
+    first: Array
+    second: Array
+    reverse: Array
+    starts: Array
     """For each end, its first pair."""
 
     @classmethod

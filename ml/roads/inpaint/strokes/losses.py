@@ -1,5 +1,7 @@
 """What the default is taught: each road's fate, who is joined to whom, and where the curves run."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,56 +11,60 @@ from ml.roads.inpaint.strokes import network
 from ml.roads.inpaint.strokes.features import Features
 from ml.roads.inpaint.strokes.lessons import Lesson
 from ml.roads.inpaint.strokes.survey import as_points
+from ml.runtime.feeding import Batch
 
 _TOLERANCE_PX = 2.0
 _CURVE_WEIGHT = 3.0
 
 
-def loss_of(lesson: Lesson, features: Features, verdicts: Tensor, offsets: Tensor) -> Tensor:
-    pairs, tensor = features.pairs, verdicts.new_tensor
+def targets_of(lesson: Lesson, features: Features) -> dict[str, np.ndarray]:
+    """All that the loss needs and that does not depend on the network's answer."""
+    pairs = features.pairs
     first, second, kinds = lesson.strokes.T
     rows = pairs.starts[first] + second - pairs.second[pairs.starts[first]]
     truth = (lesson.curves - features.origin[rows, None]) * features.axis[rows, None].conj()
-    spans = tensor(features.span[rows, None, None])
-    curves = network.curve_of(offsets[rows, kinds], spans, tensor)
-    misplaced, close = _curve_loss(curves, tensor(as_points(truth)))
-    weights = np.abs(np.diff(truth)).sum(axis=1) / 40 * np.where(kinds == network.THROUGH, 0.5, 1)
-
-    own, others = np.flatnonzero(pairs.first == pairs.second), pairs.first != pairs.second
-    roads = np.bincount(first, minlength=len(own))
-    joined = lesson.groups[pairs.first] == lesson.groups[pairs.second]
+    lengths = np.abs(np.diff(truth)).sum(axis=1) / 40 * np.where(kinds == network.THROUGH, 0.5, 1)
+    own = pairs.first == pairs.second
+    roads = np.bincount(first, minlength=len(pairs.starts))
     partners = np.repeat(lesson.ends.counts, lesson.ends.counts)[pairs.first]
+    fates = np.zeros((len(own), network.JOINED))
+    np.add.at(fates, (rows, kinds), 1 / roads[first])
+    fates[own, network.NOTHING] = roads == 0
+    numbers = {
+        "spans": features.span[rows, None, None],
+        "truth": as_points(truth),
+        "lengths": lengths,
+        "fates": fates,
+        "allowed": network.possible(own),
+        "joined": lesson.groups[pairs.first] == lesson.groups[pairs.second],
+        "pair_weights": 3 * ~own / partners,
+        "shared": roads > 1,
+    }
+    indices = {"rows": rows, "kinds": kinds.copy(), "own": np.flatnonzero(own)}
+    return indices | {name: array.astype(np.float32) for name, array in numbers.items()}
+
+
+def loss_of(batch: Batch, verdicts: Tensor, offsets: Tensor) -> Tensor:
+    rows, kinds, own = batch["rows"], batch["kinds"], batch["own"]
+    curves = network.curve_of(offsets[rows, kinds], batch["spans"], verdicts.new_tensor)
+    misplaced, close = _curve_loss(curves, batch["truth"])
+    summed = partial(binary_loss, reduction="sum")
     losses = [
-        _CURVE_WEIGHT * misplaced @ tensor(weights),
-        _fate_loss(features, verdicts, rows, kinds, roads),
-        binary_loss(
-            verdicts[:, network.JOINED],
-            tensor(joined),
-            tensor(3 * others / partners),
-            reduction="sum",
-        ),
-        binary_loss(verdicts[own, network.SHARED], tensor(roads > 1), reduction="sum") / 2,
-        binary_loss(verdicts[rows, network.WELL_PLACED + kinds], close, reduction="sum") / 4,
+        _CURVE_WEIGHT * misplaced @ batch["lengths"],
+        _fate_loss(batch, verdicts),
+        summed(verdicts[:, network.JOINED], batch["joined"], batch["pair_weights"]),
+        summed(verdicts[own, network.SHARED], batch["shared"]) / 2,
+        summed(verdicts[rows, network.WELL_PLACED + kinds], close) / 4,
     ]
     return torch.stack(losses).sum() / len(own)
 
 
-def _fate_loss(
-    features: Features, verdicts: Tensor, rows: np.ndarray, kinds: np.ndarray, roads: np.ndarray
-) -> Tensor:
+def _fate_loss(batch: Batch, verdicts: Tensor) -> Tensor:
     """Cross-entropy over each end's choices: a partner, or one of the kinds that need none."""
-    pairs, tensor = features.pairs, verdicts.new_tensor
-    own = pairs.first == pairs.second
     scores = verdicts[:, : network.JOINED].clamp(-30, 30)
-    allowed = network.possible(own)
-    ends = torch.from_numpy(pairs.first).to(verdicts.device)
-    totals = scores.new_zeros(len(roads)).index_add(
-        0, ends, (scores.exp() * tensor(allowed)).sum(1)
-    )
-    wanted = np.zeros(scores.shape)
-    np.add.at(wanted, (rows, kinds), 1 / roads[pairs.first[rows]])
-    wanted[own, network.NOTHING] = roads == 0
-    return totals.log().sum() - (scores * tensor(wanted)).sum()
+    by_pair = (scores.exp() * batch["allowed"]).sum(1)
+    totals = scores.new_zeros(len(batch["own"])).index_add(0, batch["first"], by_pair)
+    return totals.log().sum() - (scores * batch["fates"]).sum()
 
 
 def _curve_loss(curves: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,11 +4,10 @@ It is written once, against a few operations, so that it trains in torch and run
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
-from ml.roads.inpaint.strokes.features import Pairs
+from ml.roads.inpaint.strokes.features import Array, Pairs
 
 POINTS = 12
 THROUGH, STEM, DEAD_END, LOOP, NOTHING = range(5)
@@ -24,9 +23,6 @@ _CHORD = np.stack([np.linspace(0, 1, POINTS), np.zeros(POINTS)], axis=1).astype(
 _ORDERS = np.arange(POINTS, dtype=np.float32)
 _WAVES = np.cos(np.pi * _CHORD[:, :1] * _ORDERS) / (1 + _ORDERS / 2) ** 1.5
 """A curve is a sum of these. The short waves are weak, so that an unsure curve is smooth."""
-
-Array = Any
-"""A numpy array or a torch tensor."""
 
 
 class Operations:
@@ -45,7 +41,7 @@ class Operations:
     def relu(self, rows: Array) -> Array:
         return np.maximum(rows, 0)
 
-    def take(self, rows: Array, index: np.ndarray) -> Array:
+    def take(self, rows: Array, index: Array) -> Array:
         return rows[index]
 
     def sum_by_end(self, rows: Array) -> Array:

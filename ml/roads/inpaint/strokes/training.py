@@ -1,6 +1,8 @@
 """Training the default inpainter."""
 
 from collections import deque
+from collections.abc import Iterator
+from dataclasses import fields
 from functools import partial
 
 import numpy as np
@@ -11,21 +13,23 @@ from torch.nn import functional
 from ml.roads.inpaint.sheets import Sheet
 from ml.roads.inpaint.strokes.features import Features, Pairs, describe
 from ml.roads.inpaint.strokes.lessons import Lesson, Teacher
-from ml.roads.inpaint.strokes.losses import loss_of
+from ml.roads.inpaint.strokes.losses import loss_of, targets_of
 from ml.roads.inpaint.strokes.network import Operations, forward, layer_sizes
 from ml.roads.inpaint.training import Recipe, train_inpainter
+from ml.runtime.feeding import Arrays, Batch
 from ml.runtime.muon import Muon
 from ml.runtime.training import Descend, Phase
 
 WIDTH, DEPTH = 96, 4
 HOLES_PER_STEP = 192
-_FRESH_SHARE, _KEPT_LESSONS = 0.2, 3000
+_FRESH_SHARE, _KEPT_LESSONS = 0.2, 1000
 """Cutting a lesson takes longer than learning from it, so each is used a few times."""
 
 
 class _TorchOperations(Operations):
-    def __init__(self, layers: nn.ModuleDict, pairs: Pairs, device: torch.device) -> None:
-        self.layers, self.pairs, self.device = layers, pairs, device
+    def __init__(self, layers: nn.ModuleDict, batch: Batch) -> None:
+        self.layers = layers
+        self.pairs = Pairs(*(batch[field.name] for field in fields(Pairs)))
 
     def linear(self, name: str, rows: Tensor) -> Tensor:
         return self.layers[name](rows)
@@ -36,18 +40,15 @@ class _TorchOperations(Operations):
     def relu(self, rows: Tensor) -> Tensor:
         return rows.relu_()
 
-    def take(self, rows: Tensor, index: np.ndarray) -> Tensor:
-        return rows.index_select(0, self.tensor(index))
+    def take(self, rows: Tensor, index: Tensor) -> Tensor:
+        return rows.index_select(0, index)
 
     def sum_by_end(self, rows: Tensor) -> Tensor:
         sums = rows.new_zeros(len(self.pairs.starts), rows.shape[1])
-        return sums.index_add_(0, self.tensor(self.pairs.first), rows)
-
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        return sums.index_add_(0, self.pairs.first, rows)
 
 
-def build_layers(features: Features) -> nn.ModuleDict:
+def _layers(features: Features) -> nn.ModuleDict:
     sizes = layer_sizes(features.of_ends.shape[1], features.of_pairs.shape[1], WIDTH, DEPTH)
     summed_with_another = ("own", "reverse", "second", "heard")
     layers = nn.ModuleDict()
@@ -61,8 +62,7 @@ def build_layers(features: Features) -> nn.ModuleDict:
 
 def _prepare(sheets: list[Sheet], device: torch.device) -> Recipe:
     teacher = Teacher(sheets)
-    lessons: deque[Lesson] = deque(maxlen=_KEPT_LESSONS)
-    layers = build_layers(describe(teacher.lesson(1, np.random.default_rng(0)).ends)).to(device)
+    layers = _layers(describe(teacher.lesson(1, np.random.default_rng(0)).ends)).to(device)
     inner = {f"{name}.weight" for name in layers} - {"curves.weight", "verdicts.weight"}
     named = dict(layers.named_parameters())
     optimisers = [
@@ -70,23 +70,26 @@ def _prepare(sheets: list[Sheet], device: torch.device) -> Recipe:
         torch.optim.Adam([p for name, p in named.items() if name not in inner], 2e-3, fused=True),
     ]
 
-    def step(rng: np.random.Generator, descend: Descend) -> None:
-        if rng.random() < _FRESH_SHARE or len(lessons) < 100:
-            lessons.append(teacher.lesson(HOLES_PER_STEP, rng))
-        lesson = lessons[rng.integers(len(lessons))]
-        descend(loss_on(layers, lesson.mirrored() if rng.integers(2) else lesson), optimisers)
+    def step(batch: Batch, descend: Descend) -> None:
+        do = _TorchOperations(layers, batch)
+        verdicts, offsets = forward(do, batch["of_ends"], batch["of_pairs"], DEPTH)
+        with torch.autocast(device.type, enabled=False):  # half precision cannot hold a pixel
+            descend(loss_of(batch, verdicts.float(), offsets.float()), optimisers)
 
-    settings = {"width": WIDTH, "depth": DEPTH}
-    return Recipe(layers, layers, optimisers, [Phase("strokes", step)], settings, 200)
+    stream, settings = partial(_lessons, teacher), {"width": WIDTH, "depth": DEPTH}
+    return Recipe(layers, layers, optimisers, stream, [Phase("strokes", step)], settings, 200)
 
 
-def loss_on(layers: nn.ModuleDict, lesson: Lesson) -> Tensor:
-    features = describe(lesson.ends)
-    do = _TorchOperations(layers, features.pairs, next(layers.parameters()).device)
-    verdicts, offsets = forward(
-        do, do.tensor(features.of_ends), do.tensor(features.of_pairs), DEPTH
-    )
-    return loss_of(lesson, features, verdicts.float(), offsets.float())
+def _lessons(teacher: Teacher, rng: np.random.Generator) -> Iterator[Arrays]:
+    kept: deque[Lesson] = deque(maxlen=_KEPT_LESSONS)
+    while True:
+        if rng.random() < _FRESH_SHARE or len(kept) < 100:
+            kept.append(teacher.lesson(HOLES_PER_STEP, rng))
+        lesson = kept[rng.integers(len(kept))]
+        lesson = lesson.mirrored() if rng.integers(2) else lesson
+        features = describe(lesson.ends)
+        inputs = {"of_ends": features.of_ends, "of_pairs": features.of_pairs}
+        yield inputs | vars(features.pairs) | targets_of(lesson, features)
 
 
 train = partial(train_inpainter, "default", _prepare)
