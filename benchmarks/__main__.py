@@ -1,27 +1,35 @@
-"""`python -m benchmarks NAME` runs `benchmarks/NAME.py` and prints its figures as JSON."""
+"""`python -m benchmarks NAME` runs `benchmarks.NAME` and prints its figures as JSON."""
 
+import inspect
 import json
+import pkgutil
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-_HERE = Path(__file__).parent
-NAMES = sorted(path.stem for path in _HERE.glob("[!_]*.py") if "\ndef run(" in path.read_text())
+_TOOLS = {"__main__", "browser", "installation", "services", "stock_ocr", "tiling", "timing"}
+NAMES = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if m.name not in _TOOLS]
 
 
 @click.command()
 @click.argument("name", type=click.Choice(NAMES))
 @click.option(
     "--data",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     default="../shared/data",
     show_default=True,
     help="The folder of real data.",
 )
-def main(name: str, data: Path) -> None:
+@click.option("--only", metavar="REGEX", help="For everything and learning: the parts to run.")
+def main(name: str, data: Path, only: str | None) -> None:
     """Run one benchmark. The last line of output holds its figures."""
-    click.echo(json.dumps(import_module(f"benchmarks.{name}").run(data)))
+    module = import_module(f"benchmarks.{name}")
+    if getattr(module, "NEEDS_DATA", True) and not data.is_dir():
+        raise click.BadParameter(f"{data} does not exist", param_hint="--data")
+    if only and "only" not in inspect.signature(module.run).parameters:
+        raise click.BadParameter(f"{name} has no parts", param_hint="--only")
+    click.echo(json.dumps(module.run(data, only) if only else module.run(data)))
 
 
 if __name__ == "__main__":

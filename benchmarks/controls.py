@@ -1,7 +1,6 @@
 """How fast traces become labels, and how that compares with the paper's method."""
 
 import csv
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from benchmarks.installation import MAPMEND
+from benchmarks.timing import timed
 
 POINTS = 10_000_000
 _JITTER_DEG = 2e-5
@@ -22,9 +24,8 @@ def run(data: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         traces, labels = Path(folder, "traces.csv"), Path(folder, "labels.csv")
         _in_child("_write_copies", data / "controls" / "traces.csv.gz", traces)
-        seconds, cpu_seconds, megabytes = _timed(
-            "controls", "infer", map_file, traces, "-o", labels
-        )
+        infer = [*MAPMEND, "controls", "infer", map_file, traces, "-o", labels]
+        seconds, cpu_seconds, megabytes, _ = timed(infer)
         with labels.open() as file:
             known = [row for row in csv.DictReader(file) if row["label"] != "unknown"]
         paper_seconds = _paper_seconds(map_file, traces, known)
@@ -42,7 +43,7 @@ def run(data: Path) -> dict[str, Any]:
 
 
 def _in_child(function: str, *paths: Path) -> None:
-    """A child starts with its parent's peak memory, so the parent must stay small."""
+    """So that this process stays small, and the command's peak memory is its own."""
     code = (
         f"import sys; from {__name__} import Path, {function}; {function}(*map(Path, sys.argv[1:]))"
     )
@@ -64,18 +65,6 @@ def _write_copies(source: Path, target: Path) -> None:
         "lon": (real.lon[row] + rng.normal(0, _JITTER_DEG, POINTS)).round(6),
     }
     pyarrow.csv.write_csv(pyarrow.table(columns), target)
-
-
-def _timed(*arguments: str | Path) -> tuple[float, float, float]:
-    """The seconds, CPU seconds and peak megabytes of a command, from its start to its exit."""
-    command = [sys.executable, "-c", "from webapp.cli import main; main()", *arguments]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=sys.stderr) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"mapmend {arguments[0]} {arguments[1]} failed")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes
 
 
 def _paper_seconds(map_file: Path, traces: Path, known: list[dict[str, str]]) -> float:

@@ -1,6 +1,5 @@
 """Matching photos beside stock OCR, and the picture search among a million places."""
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,6 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from benchmarks.installation import MAPMEND
+from benchmarks.timing import timed
 from ml.geo.projection import Plane
 from ml.places.index import PictureIndex, temporary_client
 from ml.places.models import load_matcher
@@ -36,8 +36,8 @@ def against_ocr(folder: Path) -> dict[str, Any]:
         case = folder / name / "dev"
         with tempfile.TemporaryDirectory() as scratch:
             files = [case / "places.csv", case / "photos.csv", "-o", Path(scratch, "out.csv")]
-            own, _ = _timed([*MAPMEND, "places", "match", *files])
-        stock, right = _timed([sys.executable, "-m", "benchmarks.stock_ocr", case])
+            own = timed([*MAPMEND, "places", "match", *files]).seconds
+        stock, *_, right = timed([sys.executable, "-m", "benchmarks.stock_ocr", case])
         photos, ours, theirs = len(read_queries(case / "photos.csv")), ours + own, theirs + stock
         figures[name] = {
             "photos_per_second": round(photos / own, 2),
@@ -79,9 +79,3 @@ def _units(rng: np.random.Generator, count: int, size: int) -> np.ndarray:
     vectors = rng.standard_normal((count, size), np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors
-
-
-def _timed(command: list[Any]) -> tuple[float, str]:
-    began = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    return time.perf_counter() - began, done.stdout

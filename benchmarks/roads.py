@@ -7,16 +7,15 @@ import csv
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import osmium
 
 from benchmarks.installation import MAPMEND
+from benchmarks.timing import timed
 from ml.runtime.weights import Weights
 
 JOSM_JAR = Path(os.environ.get("JOSM_JAR", "/usr/share/josm/josm.jar"))
@@ -56,18 +55,10 @@ def _against_josm(cases: Path, scratch: Path) -> dict[str, Any]:
         name, report = source.parent.name, scratch / "report.geojson"
         with osmium.SimpleWriter(xml := scratch / f"{name}.osm") as writer:
             osmium.apply(source, writer)
-        mend = [
-            *MAPMEND,
-            "roads",
-            "mend",
-            source,
-            "-o",
-            scratch / "out.osm.pbf",
-            "--findings",
-            report,
-        ]
+        outputs = ["-o", scratch / "out.osm.pbf", "--findings", report]
+        mend = [*MAPMEND, "roads", "mend", source, *outputs]
         validate = josm_validate({xml: report}, scratch)
-        rounds = [(_seconds(mend), _seconds(validate)) for _ in range(_ROUNDS)]
+        rounds = [(timed(mend).seconds, timed(validate).seconds) for _ in range(_ROUNDS)]
         ours[name], theirs[name] = map(statistics.median, zip(*rounds, strict=True))
         print(f"{name}: mapmend {ours[name]:.2f} s, JOSM {theirs[name]:.2f} s")
     return {
@@ -83,9 +74,7 @@ def _against_glcrc(data: Path, scratch: Path) -> dict[str, Any]:
         header, *rows = csv.reader(file)
     glcrc = scratch / "glcrc.safetensors"  # its speed does not depend on what it has learnt
     mask = min((data / "massachusetts").iterdir())
-    _seconds(
-        [*MAPMEND, "roads", "train", "--model", "glcrc", mask, "-o", glcrc, "--minutes", 0.001]
-    )
+    timed([*MAPMEND, "roads", "train", "--model", "glcrc", mask, "-o", glcrc, "--minutes", 0.001])
     weights = Weights.load(glcrc)
     weights.card.settings["tile"] = 256  # it sees whole tiles, as in the paper
     weights.save(glcrc)
@@ -97,7 +86,7 @@ def _against_glcrc(data: Path, scratch: Path) -> dict[str, Any]:
         with (holes := scratch / "holes.csv").open("w", newline="") as file:
             csv.writer(file).writerows([header, *rows[:count]])
         command = ["roads", "inpaint", tiles, "--holes", holes, "-o", scratch / "filled"]
-        return _seconds([*MAPMEND, *command, "--model", model, "--device", "cpu"])
+        return timed([*MAPMEND, *command, "--model", model, "--device", "cpu"]).seconds
 
     ours = statistics.median(inpaint("default", len(rows)) for _ in range(_ROUNDS)) / len(rows)
     theirs = (inpaint(glcrc, _GLCRC_TILES + 2) - inpaint(glcrc, 2)) / _GLCRC_TILES
@@ -106,11 +95,3 @@ def _against_glcrc(data: Path, scratch: Path) -> dict[str, Any]:
         "glcrc_ms_per_tile": round(1000 * theirs, 1),
         "times_faster_than_glcrc": round(theirs / ours, 1),
     }
-
-
-def _seconds(command: list[Any]) -> float:
-    started = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"{done.stderr[-2000:]}\n{' '.join(map(str, command))} failed")
-    return time.perf_counter() - started

@@ -1,11 +1,8 @@
 """How well a clicked legend finds water on a scanned sheet, and how fast tracks are rated."""
 
 import json
-import resource
 import shutil
-import subprocess
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ import shapely
 from shapely.geometry import shape
 
 from benchmarks.installation import MAPMEND
+from benchmarks.timing import timed
 from ml.geo.projection import Plane
 from ml.routes.corridor import RADIUS_M
 from ml.routes.line import Line
@@ -82,17 +80,6 @@ def _speed(folder: Path) -> dict[str, float]:
         for number, file in enumerate(islice(cycle(files), 100 - len(files))):
             shutil.copyfile(file, tracks / f"copy{number}.gpx")
         options = ["--ratings", str(folder / "ratings.csv"), "-o", f"{scratch}/out.csv"]
-        runs = [_timed("routes", "rate", str(tracks), *options) for _ in range(3)]
+        runs = [timed([*MAPMEND, "routes", "rate", tracks, *options])[:2] for _ in range(3)]
     wall, cpu = np.min(runs, axis=0).round(2).tolist()
     return {"seconds_for_100": wall, "cpu_seconds_for_100": cpu}
-
-
-def _timed(*arguments: str) -> tuple[float, float]:
-    def clocks() -> np.ndarray:
-        return np.array(
-            [time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
-        )
-
-    before = clocks()
-    subprocess.run([*MAPMEND, *arguments], check=True, capture_output=True)
-    return tuple((clocks() - before).tolist())

@@ -6,7 +6,7 @@ import pytest
 import torch
 from msgspec.structs import replace
 
-from benchmarks.learning_faults import Faults
+from benchmarks.learning.faults import Faults
 from ml.errors import InputError
 from ml.geo.maps import read_map
 from ml.geo.town import generate_town

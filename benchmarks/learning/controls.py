@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.installation import Installation, checked
-from benchmarks.learning_course import REJECT, Course, Json, accept, is_reviewed, measured
+from benchmarks.learning.course import REJECT, Course, Json, accept, is_reviewed
 from ml.controls.approaches import CONTROLS, ENOUGH_PASSES
 from ml.controls.streets import Streets, is_street
 from ml.controls.traffic.driving import Habits, drive, wander
@@ -29,10 +29,6 @@ _CENTRE = Box(-76.86, 40.245, -76.76, 40.3)
 _TRIPS, _TRIP_M, _YIELDS = 6000, 2000, 0.1
 _FLEET = Fleet(interval_s=15, noise_m=5)
 _LORRIES = Habits(pace=0.7, acceleration=0.8, braking=1.0, full_stops=0.8, hold_ups_per_km=3)
-
-
-def run(data: Path) -> Json:
-    return measured(data, measure)
 
 
 def measure(site: Installation, data: Path, scratch: Path) -> Json:

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.installation import Installation, checked
-from benchmarks.learning_course import Course, Json, accept, measured
+from benchmarks.learning.course import Course, Json, accept
 from ml.geo.projection import Plane
 from ml.graph.elements import Node, Way
 from ml.graph.map import Map
@@ -41,10 +41,6 @@ class _Premises:
     @property
     def place(self) -> str | None:
         return f"node/{self.node}" if self.node else None
-
-
-def run(data: Path) -> Json:
-    return measured(data, measure)
 
 
 def measure(site: Installation, data: Path, scratch: Path) -> Json:

@@ -12,17 +12,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.installation import Installation
-from benchmarks.learning_course import REJECT, Course, Json, accept, is_reviewed, measured
-from benchmarks.learning_faults import Faults
+from benchmarks.learning.course import REJECT, Course, Json, accept, is_reviewed
+from benchmarks.learning.faults import Faults
 from ml.geo.osm import read_osm
 from ml.graph.classes import network_of
 from ml.graph.map import Map
 
 _HEIGHT_KEYS = ("bridge", "tunnel", "layer")
-
-
-def run(data: Path) -> Json:
-    return measured(data, measure)
 
 
 def measure(site: Installation, data: Path, scratch: Path) -> Json:

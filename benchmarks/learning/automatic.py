@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.installation import Installation
-from benchmarks.learning_course import Course, Json, measured
-from benchmarks.learning_faults import Faults
+from benchmarks.learning.course import Course, Json
+from benchmarks.learning.faults import Faults
 from ml.geo.osm import read_osm
 from ml.roads.breaking import break_map
 from ml.roads.locate.examples import EXPECTED_PER_KM
@@ -23,10 +23,6 @@ import json
 accepts = Decision.objects.standing().filter(project={project}, automatic=True)
 print(json.dumps(list(accepts.values_list("proposal__detail", flat=True))))
 """
-
-
-def run(data: Path) -> Json:
-    return measured(data, measure)
 
 
 def measure(site: Installation, data: Path, scratch: Path) -> Json:

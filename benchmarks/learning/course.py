@@ -1,8 +1,6 @@
 """What the parts of the learning benchmark share: reviewing, retraining and promoting by API."""
 
 import math
-import sys
-import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -23,17 +21,6 @@ Json = dict[str, Any]
 Reviewer = Callable[[Json], Json]
 """From a finding, as the page gets it, to the fields of a decision."""
 REJECT: Json = {"verdict": "reject"}
-
-
-def measured(data: Path, *parts: Callable[[Installation, Path, Path], Json]) -> Json:
-    """Each part takes the installation, the data and a scratch folder."""
-    figures: Json = {}
-    with tempfile.TemporaryDirectory() as scratch, Installation.serve(Path(scratch, "app")) as site:
-        for part in parts:
-            began = time.monotonic()
-            figures |= (own := part(site, data, Path(scratch)))
-            print(f"{own} in {time.monotonic() - began:.0f} s", file=sys.stderr)
-    return figures
 
 
 def is_reviewed(lon: float) -> bool:

@@ -11,8 +11,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from benchmarks.crashing.mishaps import Mishaps, small_disk
-from benchmarks.crashing.people import People
+from benchmarks.crashes.mishaps import Mishaps, small_disk
+from benchmarks.crashes.people import People
 from benchmarks.installation import Installation
 from benchmarks.services import services_running
 

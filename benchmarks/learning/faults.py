@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from benchmarks.learning_course import REJECT, Json, accept
+from benchmarks.learning.course import REJECT, Json, accept
 from ml.geo.projection import Floats
 from ml.graph.map import Map
 from ml.graph.network import Network
