@@ -52,7 +52,7 @@ class Lesson:
         if self.model == EMBEDDING:
             from ml.places.dumapper2.training import train
 
-            archive = [[picture() for picture in pictures] for _, pictures in self._archive()]
+            archive = [pictures for _, pictures in self._archive()]
             weights = Weights.load(start) if start else None
             return train(archive, self._card(command), output, weights, self.device, progress)
         reader = Reader(self.recogniser, self.device)

@@ -1,5 +1,7 @@
 """DuMapper II: its parts as the paper has them, and the shipped embedding on rendered signs."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -49,12 +51,12 @@ def test_training_on_an_archive_makes_another_version(tmp_path, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     shipped, path = Weights.shipped("dumapper-2"), tmp_path / "own.safetensors"
-    archive = [[sign_photo(Shop(name), 1)] for name in NAMES[:3]]
+    archive = [[partial(sign_photo, Shop(name), 1)] for name in NAMES[:3]]
     card = replace(shipped.card, minutes=0.002)
     train(archive, card, path, shipped, device)
     own, usual = load_matcher(path, device=device), load_matcher("dumapper-2", device="cpu")
     assert own.version != usual.version
-    shot = Shot(archive[0][0], 8, 50)
+    shot = Shot(archive[0][0](), 8, 50)
     assert 0.5 < np.dot(own.embed(shot), usual.embed(shot)) < 1
     with pytest.raises(InputError, match="at least two places"):
         train(archive[:1], card, path)
