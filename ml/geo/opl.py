@@ -5,11 +5,15 @@ Going through it reads and writes five times faster than pyosmium's Python objec
 
 import re
 
+from ml.errors import InputError
 from ml.graph.elements import Element, ElementType, Key, Member, Node, Relation, Tags, Way
 
 _TYPES: dict[str, ElementType] = {"n": "node", "w": "way", "r": "relation"}
 _ESCAPED = re.compile("%([0-9a-f]+)%")
 _SPECIAL = re.compile(r"[\x00-\x20\x7f%,=@]")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MAX_TEXT_BYTES = 1024
+"""The longest key or value that libosmium takes."""
 _NO_HISTORY = "c0 t i0 u"
 
 
@@ -48,8 +52,26 @@ def render(key: Key, element: Element) -> str:
     else:
         body = "M" + ",".join(f"{m.type[0]}{m.id}@{_escape(m.role)}" for m in element.members)
     tags = ",".join([f"{_escape(k)}={_escape(v)}" for k, v in element.tags.items()])
+    if element.tags:
+        _check(key, element.tags)
     history = element.meta.get("osm", _NO_HISTORY) if element.meta else _NO_HISTORY
     return f"{key[0][0]}{key[1]} v{element.version or 0} {history} T{tags} {body}\n"
+
+
+def _check(key: Key, tags: Tags) -> None:
+    """A layer's attributes may hold what libosmium would refuse, or write as broken XML."""
+    text = "".join([*tags, *tags.values()])
+    if len(text) * 4 <= _MAX_TEXT_BYTES and text.isprintable():
+        return
+    for name, value in tags.items():
+        if _NOT_XML.search(name + value):
+            fault = "holds a control character"
+        elif max(len(name.encode()), len(value.encode())) > _MAX_TEXT_BYTES:
+            fault = f"has over {_MAX_TEXT_BYTES:,} bytes"
+        else:
+            continue
+        where = f"The tag {name[:40]!r} of {key[0]} {key[1]}"
+        raise InputError(f"{where} {fault}, so no OpenStreetMap file takes it. Write a layer.")
 
 
 def _parse_tags(text: str) -> Tags:

@@ -6,12 +6,11 @@ import math
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ml.archives import Room
 
-_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
-_SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh"}
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
 _MAX_HEADER, _MAX_BLOCK = 2**16, 2**25
 """The format's own limits, past which libosmium refuses the file."""
 
@@ -21,18 +20,23 @@ def check_unpacked_size(path: Path) -> None:
     _check(path, status.st_size, status.st_mtime_ns)
 
 
+def open_unpacked(path: Path) -> IO[bytes]:
+    """The name does not say how: a browser may have unpacked the file, and kept its name."""
+    with path.open("rb") as file:
+        return _UNPACKERS.get(file.read(2), open)(path, "rb")
+
+
 @lru_cache(maxsize=4)
 def _check(path: Path, *_version: int) -> None:
-    room, suffix = Room(path, math.inf), "." + path.name.lower().rpartition(".")[2]
-    for size in _block_sizes(path) if suffix == ".pbf" else _piece_sizes(path, suffix):
-        room.take(size)
+    measures = {"pbf": _block_sizes, "gz": _piece_sizes, "bz2": _piece_sizes}
+    if sizes := measures.get(path.name.lower().rpartition(".")[2]):
+        room = Room(path, math.inf)
+        for size in sizes(path):
+            room.take(size)
 
 
-def _piece_sizes(path: Path, suffix: str) -> Iterator[int]:
-    with path.open("rb") as file:  # a browser may have unpacked it, and kept its name
-        if suffix not in _SIGNATURES or not file.read(3).startswith(_SIGNATURES[suffix]):
-            return
-    with _UNPACKERS[suffix](path) as file:
+def _piece_sizes(path: Path) -> Iterator[int]:
+    with open_unpacked(path) as file:
         while piece := file.read(2**20):
             yield len(piece)
 

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from ml.errors import InputError
 from ml.files import whole_file
-from ml.geo.osm import osm_file
+from ml.geo.libosmium import osm_file
 from ml.geo.projection import Floats, Plane
 from ml.routes.line import Line
 from ml.runtime.progress import Progress, silent

@@ -1,10 +1,16 @@
+import gzip
+import subprocess
+import sys
+
+import osmium
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.errors import InputError
 from ml.geo.maps import read_map, write_map
-from ml.graph.elements import Member, Node, Relation, Way
+from ml.geo.osm import read_osm, write_osm
+from ml.graph.elements import Box, Member, Node, Relation, Way
 from ml.graph.map import Map
 from tests.geo.layers import features_in
 
@@ -90,3 +96,80 @@ def test_a_map_without_roads_is_refused(tmp_path):
     (tmp_path / "in.osm").write_text(UNSORTED.replace("highway", "waterway"))
     with pytest.raises(InputError, match="the map has no roads"):
         read_map(tmp_path / "in.osm")
+
+
+NODE = '<node id="1" version="1" lat="1" lon="2"/>'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(body, generator="", name="in.osm", packed=bytes):
+        xml = f'<osm version="0.6" generator="{generator}">{body}</osm>'
+        (tmp_path / name).write_bytes(packed(xml.encode()))
+        return read_osm(tmp_path / name)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "ending", ["<remark> runtime error: Query timed out </remark>", "<error>timed out</error>"]
+)
+def test_a_reply_that_its_server_gave_up_on_is_refused(read, ending):
+    with pytest.raises(InputError, match=r"holds only a part.*timed out"):
+        read(NODE + ending, "Overpass API 0.7.62")
+
+
+@pytest.mark.parametrize("packed", [bytes, gzip.compress])
+def test_what_any_editor_has_deleted_is_left_out(read, packed):
+    deleted = '<node id="2" version="1" action="delete" lat="1" lon="2"/>'
+    assert list(read(NODE + deleted, "Vespucci", "in.osm.gz", packed).nodes) == [1]
+
+
+def test_a_history_that_does_not_say_so_gives_the_present_state(read):
+    later = NODE.replace('version="1" lat="1"', 'version="2" lat="3"')
+    gone = NODE.replace('id="1"', 'id="2"') + '<node id="2" version="2" visible="false"/>'
+    assert read(NODE + later + gone).nodes == {1: Node(2, 3, version=2)}
+
+
+def test_a_skeleton_from_overpass_takes_no_tags_away(read):
+    sign = '<node id="1" lat="1" lon="2"><tag k="highway" v="stop"/></node>'
+    rest = '<way id="1"><nd ref="1"/></way><node id="1" lat="1" lon="2"/>'
+    assert read(sign + rest, "Overpass API 0.7.62").nodes[1].tags == {"highway": "stop"}
+
+
+def test_a_file_of_several_downloads_is_not_taken_for_the_first(read):
+    first, second = (f'<bounds minlat="{n}" minlon="0" maxlat="9" maxlon="1"/>' for n in (0, 5))
+    assert read(first + first + NODE, "JOSM").bounds == Box(0, 0, 1, 9)
+    assert read(first + second + NODE, "JOSM").bounds is None
+
+
+@pytest.mark.parametrize(("value", "cause"), [("é" * 513, "1,024 bytes"), ("a\0b", "control")])
+def test_a_tag_that_libosmium_cannot_write_is_named(tmp_path, value, cause):
+    with pytest.raises(InputError, match=f"'note' of node 7 .* {cause}"):
+        write_osm([(("node", 7), Node(1, 1, tags={"note": value}))], tmp_path / "out.osm")
+
+
+AFTER_A_FAILED_WRITER = """
+import gc, pathlib, resource, sys
+from ml.errors import InputError
+from ml.geo.osm import read_osm
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+for name in sys.argv[1:]:
+    try:
+        read_osm(pathlib.Path(name))
+    except InputError as error:
+        print(error)
+    gc.collect()
+"""
+
+
+def test_the_process_outlives_text_that_is_not_utf8_and_a_full_disk(tmp_path):
+    files = {tmp_path / "bad.pbf": b"\xff\xfe", tmp_path / "good.pbf": b"ok"}
+    for path, value in files.items():
+        with osmium.SimpleWriter(path) as writer:
+            source = osmium.io.FileBuffer(b"n1 Ta=%s x1 y1\n" % value, "opl")
+            osmium.apply(osmium.io.Reader(source), writer)
+    command = [sys.executable, "-B", "-c", AFTER_A_FAILED_WRITER, *files]
+    bad, full = subprocess.check_output(command, text=True).splitlines()
+    assert "damaged" in bad and full.endswith("Write failed: File too large")
