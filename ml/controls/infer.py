@@ -15,7 +15,7 @@ from ml.graph.map import Map
 from ml.runtime.device import check_device
 from ml.runtime.folders import own_weights
 from ml.runtime.progress import Progress, silent
-from ml.runtime.weights import SHIPPED, Weights
+from ml.runtime.weights import Weights, fitting, shipped_file
 
 DEFAULT, PAPER = "controls", "controls-vgg19"
 """What the cards of the two models call them."""
@@ -42,7 +42,7 @@ def label_with(
 def load_model(options: Options) -> Model:
     check_device(options.device)
     weights = Weights.load(path := _weights_file(options.model))
-    try:
+    with fitting(path, weights):
         if weights.card.model == DEFAULT:
             from ml.controls.default.model import DefaultModel
 
@@ -51,14 +51,12 @@ def load_model(options: Options) -> Model:
             from ml.controls.paper.model import PaperModel
 
             return PaperModel.of(weights, options.device)
-    except (LookupError, RuntimeError) as error:
-        raise InputError(f"{path}: does not fit this version's {weights.card.model}") from error
     raise InputError(f"{path}: holds a {weights.card.model}, which is not a model of controls")
 
 
 def _weights_file(name: str) -> Path:
     if name == "default":
-        return SHIPPED / f"{DEFAULT}.safetensors"
+        return shipped_file(DEFAULT)
     train = "mapmend controls train MAP TRACES --labels LABELS.csv --model vgg19"
     return own_weights(name, ("default", "vgg19"), train)
 

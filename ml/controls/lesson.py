@@ -1,7 +1,5 @@
 """What either model trains on: a map, drives on it, and the controls that are known."""
 
-import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,18 +43,3 @@ class Lesson:
                 f"The traces pass {len(known)} labelled approaches often enough; training needs "
                 f"{_LEAST_APPROACHES}, spread over a kilometre or more"
             )
-
-
-def card_for(
-    files: Sequence[Path], credits: Sequence[str], command: Sequence[str], minutes: float, seed: int
-) -> Card:
-    """`credits` name the sources and their licences. Without them, the card names the files."""
-    return Card(
-        model="",
-        data=list(credits) or [f"{file.name}: no licence was stated" for file in files],
-        licence="Learnt from the sources under `data`; their terms may apply.",
-        command=shlex.join(command),
-        seed=seed,
-        minutes=minutes,
-        hardware="",
-    )

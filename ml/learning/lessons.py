@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
 from ml.runtime.progress import Progress
 
+Review = TypeVar("Review", bound=Struct)
 Curve = Callable[[str, float, float], None]
 """Takes a curve's name, a step and a value. A step that comes again replaces those from it on."""
 
@@ -53,3 +55,16 @@ class Judgement(Struct, frozen=True, kw_only=True):
     """What it would draw on the map, in longitudes and latitudes."""
     image: str = ""
     """The address of a picture of the evidence."""
+
+
+@dataclass(frozen=True)
+class Tuning(Generic[Review]):
+    """How a kind's models learn from review."""
+
+    review: type[Review]
+    """What the data of an `Example` holds, as MessagePack."""
+    retrain: Callable[[Lesson, list[Review]], None]
+    judge: Callable[[list[Review], Path, Path | None], list[Judgement]]
+    """Takes the training set's folder and the weights too. None stands for the shipped ones."""
+    check: Callable[[Path], object]
+    """Raises `InputError` unless this version can run the weights that someone has brought."""

@@ -20,9 +20,12 @@ from ml.places.records import Place
 from ml.places.rendering.town import archives, town
 from ml.places.scorer import Scorer
 from ml.places.training import train_correction, train_default
+from ml.runtime.cards import card_for
 from ml.runtime.device import check_device
 from ml.runtime.progress import Progress
 from ml.runtime.weights import Card, Weights
+
+_RENDERED = "Signs and storefronts rendered by mapmend (MIT)"
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Lesson:
     def files(self) -> list[Path]:
         return list(filter(None, [self.places, self.photos, self._truth, self.recogniser]))
 
-    def train(self, command: str, output: Path, progress: Progress) -> Weights:
+    def train(self, command: Sequence[str], output: Path, progress: Progress) -> Weights:
         check_device(self.device)
         start = self._start()
         if self.model == EMBEDDING:
@@ -95,23 +98,10 @@ class Lesson:
             raise InputError(f"{self.places}: names no archived photos, which {self.model} needs")
         return [(place, [partial(pixels_of, path) for path in place.photos]) for place in places]
 
-    def _card(self, command: str) -> Card:
-        named = [f"{file.name}: no licence was stated" for file in self.files]
-        data = list(self.credit) or named
-        if self.rendered:
-            data = ["Signs and storefronts rendered by mapmend (MIT)"]
-        start = self._start()
+    def _card(self, command: Sequence[str]) -> Card:
+        credits = [_RENDERED] if self.rendered else self.credit
+        card, start = card_for(self.files, credits, command, self.minutes, self.seed), self._start()
         inputs = b"".join(f.read_bytes() for f in (*self.files, start) if f and f.is_file())
         settings = {"rendered": self.rendered, "inputs": hashlib.sha256(inputs).hexdigest()[:16]}
-        card = Card(
-            model=self.model,
-            data=data,
-            licence="Learnt from the sources under `data`; their terms may apply.",
-            command=command,
-            seed=self.seed,
-            minutes=self.minutes,
-            hardware="",
-            settings=settings,
-        )
-        parent = start and Weights.load(start).card
-        return replace(card, data=list(dict.fromkeys(parent.data + data))) if parent else card
+        data = dict.fromkeys([*(Weights.load(start).card.data if start else ()), *card.data])
+        return replace(card, model=self.model, data=list(data), settings=settings)

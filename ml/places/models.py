@@ -9,7 +9,7 @@ from ml.places.dumapper1 import DuMapper1
 from ml.places.ocr import Reader
 from ml.places.records import Matcher
 from ml.runtime.device import check_device
-from ml.runtime.weights import SHIPPED, Weights
+from ml.runtime.weights import Weights, shipped_file
 
 EMBEDDING = "dumapper-2"
 _FAMILIES = {
@@ -50,7 +50,7 @@ def searches_everywhere(matcher: Matcher) -> bool:
 def weights_file(model: str) -> tuple[str, Path]:
     """The name of the model, and where its weights are."""
     if model in _FAMILIES:
-        return model, SHIPPED / f"{_SHIPPED[_FAMILIES[model]]}.safetensors"
+        return model, shipped_file(_SHIPPED[_FAMILIES[model]])
     name, _, file = model.partition(":")
     names, path = ([name], Path(file)) if name in _FAMILIES else ([*_FAMILIES], Path(model))
     if not path.is_file():

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ml.errors import InputError
 from ml.places.records import Sign
-from ml.runtime.weights import SHIPPED, Card, Weights
+from ml.runtime.weights import Card, Weights, shipped_file
 
 MODEL = "places"
 _FIRST_GUESS = {
@@ -51,7 +51,7 @@ class Scorer:
 
     @classmethod
     def shipped(cls) -> "Scorer":
-        return cls.load(SHIPPED / f"{MODEL}.safetensors")
+        return cls.load(shipped_file(MODEL))
 
     @classmethod
     def load(cls, path: Path) -> "Scorer":
@@ -74,7 +74,7 @@ class Scorer:
 
     def rescore(self, sign: Sign) -> Sign:
         """The sign as this scorer ranks it. One from another kind of model is left as it is."""
-        if not _has_features(sign):
+        if not has_features(sign):
             return sign
         *chances, new = self.chances(np.array([c.features for c in sign.candidates])).tolist()
         scored = [replace(c, confidence=p) for c, p in zip(sign.candidates, chances, strict=True)]
@@ -90,7 +90,7 @@ class Scorer:
         from scipy.optimize import minimize
 
         basis = np.eye(len(FEATURES)) if directions is None else directions
-        features, absent, chosen = _padded([e for e in examples if _has_features(e.sign)])
+        features, absent, chosen = _padded([e for e in examples if has_features(e.sign)])
 
         def loss(step: np.ndarray) -> tuple[float, np.ndarray]:
             change = step @ basis
@@ -104,7 +104,7 @@ class Scorer:
         return Scorer(self.coefficients + step @ basis)
 
 
-def _has_features(sign: Sign) -> bool:
+def has_features(sign: Sign) -> bool:
     return {len(candidate.features) for candidate in sign.candidates} == {len(FEATURES)}
 
 

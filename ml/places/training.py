@@ -3,10 +3,9 @@
 Reading the photos takes all the time, so that is what the budget limits and a checkpoint keeps.
 """
 
-import platform
-import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +23,11 @@ from ml.places.ocr import Reader
 from ml.places.queries import Query
 from ml.places.records import Place
 from ml.places.scorer import FEATURES, Example, Scorer
+from ml.runtime.journal import Arrays, Journal
 from ml.runtime.progress import Progress, silent
-from ml.runtime.weights import Card, Weights, checkpoint_of
+from ml.runtime.weights import Card, Weights
 
-_CHECKPOINT_EVERY_S = 30
+_FOLDS = 5
 _PULL = 2.0
 _CALIBRATED = ("known", "unexplained")
 """With the scale, these say how often a place is new, and how surely a strange name shows it."""
@@ -54,21 +54,11 @@ def train_default(
                 answer = min(right[:1] or answers[query], default=None)
                 yield Example(replace(sign, vector=()), answer)
 
-    found, card = _gather(examples, len(queries), Example, card, output, progress)
-    start = matcher.scorer
-    few = np.array([start.coefficients, *(np.equal(FEATURES, name) for name in _CALIBRATED)])
-
-    def fit(some: list[Example]) -> Scorer:
-        return start.refit(some, 0.05, few) if calibrate else start.refit(some, _PULL)
-
-    held_out = [
-        Example(scorer.rescore(sign), answer)
-        for fold in range(5)
-        for scorer in [fit([e for number, e in enumerate(found) if number % 5 != fold])]
-        for sign, answer in found[fold::5]
-    ]
-    scores = {"before": figures(found), "cross_validated": figures(held_out)}
-    return _finished(fit(found).weights(replace(card, scores=scores)), output)
+    with Journal(output, card) as journal:
+        found = _gathered(examples, len(queries), Example, journal, card.minutes, progress)
+        fit = partial(_refitted, matcher.scorer, calibrate)
+        scores = {"before": figures(found), "cross_validated": figures(_left_out(found, fit))}
+        return journal.finish(fit(found).weights(replace(card, scores=scores)))
 
 
 def train_correction(
@@ -88,14 +78,13 @@ def train_correction(
                 options, key=lambda pair: Indel.normalized_similarity(*pair), default=("", "?")
             )
 
-    found, card = _gather(pairs, len(pictures), tuple[str, str], card, output, progress)
-    usable = [pair for pair in found if Indel.normalized_similarity(*pair) >= _SAME_NAME]
-    if not usable:
-        checkpoint_of(output).unlink()
-        raise InputError("No archived photo could be read as anything like its place's name.")
-    scores = {"pairs": len(usable), "misread": sum(read != true for read, true in usable)}
-    card = replace(card, model=correction.MODEL, scores=scores)
-    return _finished(correction.Corrector.learn(usable).weights(card), output)
+    with Journal(output, card) as journal:
+        found = _gathered(pairs, len(pictures), tuple[str, str], journal, card.minutes, progress)
+        if usable := [pair for pair in found if Indel.normalized_similarity(*pair) >= _SAME_NAME]:
+            scores = {"pairs": len(usable), "misread": sum(read != true for read, true in usable)}
+            card = replace(card, model=correction.MODEL, scores=scores)
+            return journal.finish(correction.Corrector.learn(usable).weights(card))
+    raise InputError("No archived photo could be read as anything like its place's name.")
 
 
 def figures(examples: Sequence[Example]) -> dict[str, float]:
@@ -110,54 +99,39 @@ def figures(examples: Sequence[Example]) -> dict[str, float]:
     return {"photos": len(examples), "right": right, "confidence": confidence}
 
 
-def _gather(
+def _refitted(start: Scorer, calibrate: bool, examples: list[Example]) -> Scorer:
+    if not calibrate:
+        return start.refit(examples, _PULL)
+    few = np.array([start.coefficients, *(np.equal(FEATURES, name) for name in _CALIBRATED)])
+    return start.refit(examples, 0.05, few)
+
+
+def _left_out(examples: list[Example], fit: Callable[[list[Example]], Scorer]) -> list[Example]:
+    """Each as a scorer ranks it that was fitted without its fold."""
+    return [
+        Example(scorer.rescore(sign), answer)
+        for fold in range(_FOLDS)
+        for scorer in [fit([e for number, e in enumerate(examples) if number % _FOLDS != fold])]
+        for sign, answer in examples[fold::_FOLDS]
+    ]
+
+
+def _gathered(
     work: Callable[[int], Generator],
     count: int,
     kind: Any,
-    card: Card,
-    output: Path,
-    show: Progress,
-) -> tuple[list, Card]:
+    journal: Journal,
+    minutes: float,
+    progress: Progress,
+) -> list:
     """The results of `work`, which starts at a given item, until the budget is spent."""
-    found, spent = _resumed(kind, card, checkpoint_of(output))
-    started, saved = time.monotonic() - spent, spent
 
-    def save() -> None:
-        kept = replace(card, model=f"checkpoint of {card.model}", scores={"seconds": spent})
-        packed = np.frombuffer(msgspec.msgpack.encode(found), np.uint8)
-        Weights(kept, {"found": packed}).save(checkpoint_of(output))
+    def packed() -> Arrays:
+        return {"result": np.frombuffer(msgspec.msgpack.encode(next(results)), np.uint8)}
 
-    save()  # an output that cannot be written is refused now
-    try:
-        with closing(work(len(found))) as results:
-            for result in results:
-                found.append(result)
-                if (spent := time.monotonic() - started) > card.minutes * 60:
-                    break
-                show("Reading the photos", max(len(found) / count, spent / card.minutes / 60))
-                if spent > saved + _CHECKPOINT_EVERY_S:
-                    save()
-                    saved = spent
-    finally:
-        save()
-    return found, replace(card, minutes=round(spent / 60, 2), hardware=platform.machine() + " CPU")
-
-
-def _resumed(kind: Any, card: Card, checkpoint: Path) -> tuple[list, float]:
-    if not checkpoint.exists():
-        return [], 0.0
-    saved = Weights.load(checkpoint)
-    mine = replace(card, model=f"checkpoint of {card.model}")
-    if any(getattr(saved.card, n) != getattr(mine, n) for n in ("model", "seed", "settings")):
-        raise InputError(
-            f"{checkpoint}: left by another run ({saved.card.command}); "
-            "delete it, or choose another output"
-        )
-    found = msgspec.msgpack.decode(saved.tensors["found"].tobytes(), type=list[kind])
-    return found, saved.card.scores["seconds"]
-
-
-def _finished(weights: Weights, output: Path) -> Weights:
-    weights.save(output)
-    checkpoint_of(output).unlink()
-    return weights
+    with closing(work(len(journal.parts))) as results:
+        while (done := len(journal.parts)) < count and (not done or journal.minutes < minutes):
+            progress("Reading the photos", max(done / count, min(journal.minutes / minutes, 1)))
+            journal.once(str(done), packed)
+    parts = (journal.parts[str(number)]["result"].tobytes() for number in range(done))
+    return [msgspec.msgpack.decode(part, type=kind) for part in parts]

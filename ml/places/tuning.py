@@ -1,18 +1,19 @@
 """Retraining the default's scorer on what mappers said of its matches. No photo is needed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ml.learning.lessons import Judgement, Lesson
+from ml.learning.lessons import Judgement, Lesson, Tuning
 from ml.places.records import Sign
-from ml.places.scorer import FEATURES, Example, Scorer
+from ml.places.scorer import MODEL, Example, Scorer, has_features
 from ml.places.tagging import Verification
-from ml.runtime.trees import hardware
-from ml.runtime.weights import Card, retrained_card
+from ml.runtime.cards import hardware, retrained_card
+from ml.runtime.weights import Weights, shipped_file
 
 _CURVE_POINTS = 8
 
@@ -27,15 +28,17 @@ class Review(Struct, frozen=True, kw_only=True):
     @property
     def teaches(self) -> bool:
         """Closing a place says nothing of the sign. A rejected new place may be no shop at all."""
-        if {len(candidate.features) for candidate in self.sign.candidates} != {len(FEATURES)}:
+        if not has_features(self.sign):
             return False
         if self.target:
             return self.target.action != "close"
         return self.seen is not None and _place_in(self.seen) is not None
 
 
-def retrain(lesson: Lesson, reviews: Sequence[Review], start: Scorer, parent: Card) -> None:
+def retrain(lesson: Lesson, reviews: Sequence[Review]) -> None:
     """It takes under a second, so after a crash it starts again. The curve is by labels used."""
+    path = lesson.start or shipped_file(MODEL)
+    start, parent = Scorer.load(path), Weights.load(path).card
     examples = [_example(review, start) for review in reviews]
     for count in np.unique(np.linspace(1, len(examples), _CURVE_POINTS).round().astype(int)):
         lesson.progress("Fitting the scorer", count / len(examples))
@@ -45,7 +48,15 @@ def retrain(lesson: Lesson, reviews: Sequence[Review], start: Scorer, parent: Ca
     scorer.weights(card).save(lesson.output)
 
 
-def judge(review: Review, scorer: Scorer) -> Judgement:
+def judge(reviews: Sequence[Review], folder: Path, weights: Path | None) -> list[Judgement]:
+    scorer = Scorer.load(weights or shipped_file(MODEL))
+    return [_judged(review, scorer) for review in reviews]
+
+
+TUNING = Tuning(Review, retrain, judge, Scorer.load)
+
+
+def _judged(review: Review, scorer: Scorer) -> Judgement:
     """As in a finding, a sign on which nothing could be read is never called new."""
     chances = _chances(scorer, review.sign)
     said = max((id_ for id_ in chances if id_ or review.sign.text), key=chances.__getitem__)

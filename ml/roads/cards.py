@@ -4,15 +4,32 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ml.geo.osm import is_osm
+from ml.runtime.cards import card_for, train_words
+from ml.runtime.weights import Card
+
+
+def road_card(
+    model: str,
+    sources: Sequence[Path],
+    files: Sequence[Path],
+    output: Path,
+    minutes: float,
+    seed: int,
+) -> Card:
+    """`files` are those that were read from the `sources`."""
+    options = {"model": model, "minutes": minutes, "seed": seed, "output": output}
+    command = train_words("roads", sources, options)
+    return replace(card_for(files, credit_lines(files), command, minutes, seed), model=model)
 
 
 def train_command(
     model: str, sources: Sequence[Path], output: Path, minutes: float, seed: int
 ) -> str:
-    names = [source.resolve().name for source in sources]
-    options = ["-o", output.name, "--minutes", f"{minutes:g}", "--seed", str(seed)]
-    return shlex.join(["mapmend", "roads", "train", "--model", model, *names, *options])
+    options = {"model": model, "minutes": minutes, "seed": seed, "output": output}
+    return shlex.join(train_words("roads", sources, options))
 
 
 def credit_lines(files: Sequence[Path]) -> list[str]:

@@ -10,7 +10,7 @@ from ml.roads.locate.finder import Finder
 from ml.roads.mend.proposals import MOST_PROPOSALS, Mender
 from ml.roads.parts import parts_of
 from ml.runtime.device import check_device
-from ml.runtime.weights import SHIPPED, Weights
+from ml.runtime.weights import Weights, shipped_file
 
 LISTED_FROM = 0.2
 """Findings less likely than this are not worth a person's time."""
@@ -25,6 +25,11 @@ class Options:
     """Whether to look at footways and cycleways too."""
     alternatives: bool = True
     listed_from: float = LISTED_FROM
+
+    @classmethod
+    def using(cls, weights: Path | None) -> "Options":
+        """None stands for the shipped ones."""
+        return cls(model=str(weights or "default"))
 
     @property
     def networks(self) -> list[NetworkName]:
@@ -59,7 +64,7 @@ class Options:
         return {part: file for file in files for part in _parts(file, file.stat().st_mtime)}
 
     def _file(self, part: str) -> tuple[Path, float]:
-        path = self._own_parts().get(part, SHIPPED / f"{part}.safetensors")
+        path = self._own_parts().get(part, shipped_file(part))
         return path, path.stat().st_mtime
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ml.errors import InputError
-from ml.geo.osm import is_osm, read_osm
+from ml.files import files_in
+from ml.geo.maps import ENDINGS
+from ml.geo.osm import read_osm
 from ml.graph.classes import matters
 from ml.graph.map import Map
-from ml.roads.cards import credit_lines, train_command
+from ml.roads.cards import road_card
 from ml.runtime.weights import Card
 
 LEAST_KM = 5
@@ -15,15 +16,7 @@ LEAST_KM = 5
 
 
 def map_files(sources: Sequence[Path]) -> list[Path]:
-    files = []
-    for source in sources:
-        found = sorted(filter(is_osm, source.iterdir() if source.is_dir() else [source]))
-        if not found:
-            raise InputError(
-                f"{source}: this model learns from OpenStreetMap files, and here are none"
-            )
-        files += found
-    return files
+    return files_in(sources, ENDINGS["osm"], "OpenStreetMap file, which this model learns from")
 
 
 def read_sound_map(path: Path) -> Map:
@@ -37,12 +30,4 @@ def read_sound_map(path: Path) -> Map:
 
 
 def card_for(model: str, sources: Sequence[Path], output: Path, minutes: float, seed: int) -> Card:
-    return Card(
-        model=model,
-        data=credit_lines(map_files(sources)),
-        licence="Learnt from OpenStreetMap data, which is under the ODbL.",
-        command=train_command(model, sources, output, minutes, seed),
-        seed=seed,
-        minutes=minutes,
-        hardware="",
-    )
+    return road_card(model, sources, map_files(sources), output, minutes, seed)

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ml.errors import InputError
+from ml.runtime.cards import hardware
 from ml.runtime.weights import Card, Weights, checkpoint_of
 
 Arrays = dict[str, np.ndarray]
@@ -17,7 +18,7 @@ _SAVE_EVERY_S, _SAVING_SHARE = 10, 0.05
 
 class Journal:
     def __init__(self, output: Path, card: Card) -> None:
-        self.path = checkpoint_of(output)
+        self.output, self.path = output, checkpoint_of(output)
         self.card = replace(card, model=f"checkpoint of {card.model}", minutes=0)
         self.parts: dict[str, Arrays] = {}
         self._started = self._due = time.monotonic()
@@ -44,6 +45,12 @@ class Journal:
             if time.monotonic() > self._due:
                 self.save()
         return self.parts[name]
+
+    def finish(self, weights: Weights) -> Weights:
+        """Write the output, with the minutes and the hardware on its card."""
+        card = replace(weights.card, minutes=round(self.minutes, 2), hardware=hardware())
+        (finished := Weights(card, weights.tensors)).save(self.output)
+        return finished
 
     def save(self) -> None:
         began = time.monotonic()

@@ -50,7 +50,7 @@ class Weights:
 
     @classmethod
     def shipped(cls, name: str) -> "Weights":
-        return cls.load(SHIPPED / f"{name}.safetensors")
+        return cls.load(shipped_file(name))
 
     def under(self, prefix: str) -> dict[str, np.ndarray]:
         """The tensors named `prefix/NAME`, by NAME."""
@@ -63,9 +63,8 @@ class Weights:
             scratch.write_bytes(save(tensors, {"card": msgspec.json.encode(self.card).decode()}))
 
 
-def retrained_card(parent: Card, seed: int) -> Card:
-    """The sources and licence carry on. The scores were the parent's own."""
-    return msgspec.structs.replace(parent, seed=seed, minutes=0, command="", scores={})
+def shipped_file(name: str) -> Path:
+    return SHIPPED / f"{name}.safetensors"
 
 
 @contextmanager

@@ -10,8 +10,9 @@ from click.testing import CliRunner
 from ml.controls.approaches import Options
 from ml.controls.default import training
 from ml.controls.infer import label_approaches
-from ml.controls.lesson import Lesson, card_for
+from ml.controls.lesson import Lesson
 from ml.geo.maps import write_map
+from ml.runtime.cards import card_for
 from ml.runtime.weights import SHIPPED, Weights
 from webapp.cli import main
 

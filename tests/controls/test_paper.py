@@ -5,7 +5,7 @@ from safetensors.torch import save_file
 
 from ml.controls.approaches import Options
 from ml.controls.infer import label_approaches
-from ml.controls.lesson import Lesson, card_for
+from ml.controls.lesson import Lesson
 from ml.controls.paper import network, training
 from ml.controls.paper.diagrams import CELLS, METRES, Box, boxes_of
 from ml.controls.streets import Streets
@@ -13,6 +13,7 @@ from ml.controls.verdicts import TOP_SPEED
 from ml.errors import InputError
 from ml.geo.tracks.cleaning import drives
 from ml.geo.tracks.points import Tracks
+from ml.runtime.cards import card_for
 from tests.controls.junctions import EAST, crossroads, steady
 
 

@@ -14,7 +14,7 @@ from ml.controls.matching import Matcher
 from ml.controls.passes import find_passes
 from ml.controls.streets import Streets
 from ml.controls.traffic import Fleet, Habits, simulate
-from ml.controls.tuning.checking import check_weights
+from ml.controls.tuning import check_weights
 from ml.controls.tuning.reviews import District, Review
 from ml.controls.tuning.training import retrain
 from ml.errors import InputError
@@ -43,9 +43,9 @@ def errors_before_and_after(map_, truth, tracks, folder):
         return Review(district="d", seen=seen, target=replace(seen, arms=arms))
 
     District(streets, find_passes(Matcher(streets), tracks)[0]).save(folder / "d")
-    before = labelled(shipped := Weights.shipped("controls"))
+    before = labelled(Weights.shipped("controls"))
     reviews = [review(f) for f in compare(map_, before) if not held_out([f.lon, f.lat])[0]]
-    retrain(lesson := lesson_in(folder), reviews, shipped)
+    retrain(lesson := lesson_in(folder), reviews)
     return errors(before), errors(labelled(Weights.load(lesson.output)))
 
 

@@ -5,10 +5,9 @@ from datetime import date
 from msgspec.structs import replace
 
 from ml.places.records import Candidate, Sign
-from ml.places.scorer import FEATURES, Scorer
+from ml.places.scorer import FEATURES
 from ml.places.tagging import Verification
 from ml.places.tuning import Review, judge, retrain
-from ml.runtime.weights import Weights
 from tests.roads.lessons import lesson_in
 
 
@@ -26,18 +25,18 @@ UNNAMED = sign(nearness=-1, unexplained=1)
 
 
 def test_corrections_and_rejections_turn_the_answer(tmp_path):
-    shipped, confirm = Scorer.shipped(), said("confirm", "node/1")
+    confirm = said("confirm", "node/1")
     reviews = [
         Review(sign=UNNAMED, seen=said("add"), target=confirm),
         Review(sign=NAMED, seen=confirm, target=None),
     ]
-    before = [judge(review, shipped) for review in reviews]
+    before = judge(reviews, tmp_path, None)
     assert [(each.answer, each.right) for each in before] == [
         ("A new place", False),
         ("The place node/1", False),
     ]
-    retrain(lesson := lesson_in(tmp_path), 20 * reviews, shipped, Weights.shipped("places").card)
-    after = [judge(review, Scorer.load(lesson.output)) for review in reviews]
+    retrain(lesson := lesson_in(tmp_path), 20 * reviews)
+    after = judge(reviews, tmp_path, lesson.output)
     assert all(each.right and each.backing < 0.5 for each in after)
 
 

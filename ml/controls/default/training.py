@@ -22,7 +22,7 @@ from ml.controls.verdicts import LEAST_PASSES
 from ml.graph.network import Ints
 from ml.runtime.journal import Arrays, Journal
 from ml.runtime.progress import Progress, portion, silent
-from ml.runtime.trees import Table, Trees, hardware, rows_of, stacked
+from ml.runtime.trees import Table, Trees, rows_of, stacked
 from ml.runtime.weights import Weights
 
 _DISTRICTS = 120
@@ -68,13 +68,10 @@ def train(lesson: Lesson, output: Path, progress: Progress = silent) -> Weights:
         model = DefaultModel(alone, together, rows.blend(first, second))
         card = replace(
             card,
-            minutes=round(journal.minutes, 2),
-            hardware=hardware(),
             scores=_scores(views, rows.split(blended(first, second, model.blend))),
             settings={"districts": sum(view.name == "simulated" for view in views)},
         )
-        (weights := Weights(card, model.tensors())).save(output)
-    return weights
+        return journal.finish(Weights(card, model.tensors()))
 
 
 def _views(lesson: Lesson, journal: Journal, progress: Progress) -> list[_View]:

@@ -7,16 +7,19 @@ import numpy as np
 
 from ml.controls.approaches import CONTROLS, SIGNAL
 from ml.controls.default.model import DefaultModel
+from ml.controls.infer import DEFAULT
 from ml.controls.tuning.reviews import District, Review
 from ml.controls.verdicts import LEAST_PASSES
+from ml.learning.districts import for_each_review
 from ml.learning.lessons import Judgement
-from ml.runtime.districts import for_each_review
+from ml.runtime.weights import Weights, shipped_file
 
 _ANSWERS = {"none": "No control", "stop": "Stop sign", "signal": "Signals", "yield": "Yield sign"}
 
 
-def judge(reviews: Sequence[Review], folder: Path, model: DefaultModel) -> list[Judgement]:
+def judge(reviews: Sequence[Review], folder: Path, weights: Path | None) -> list[Judgement]:
     """The reviews must be of junctions that were driven."""
+    model = DefaultModel.of(Weights.load(weights or shipped_file(DEFAULT)))
     return for_each_review(
         reviews, folder, lambda path, own: map(_Opinions(District.load(path), model).on, own)
     )

@@ -8,22 +8,23 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from msgspec import structs
 
 from ml.controls.approaches import CONTROLS, NONE
 from ml.controls.default.adjustment import Adjustment
 from ml.controls.default.examples import SAMPLES, sampled
 from ml.controls.default.model import DefaultModel, Survey
+from ml.controls.infer import DEFAULT
 from ml.controls.labels import UNLABELLED
 from ml.controls.tuning.reviews import District, Review
 from ml.controls.verdicts import LEAST_PASSES
 from ml.graph.network import Ints
 from ml.learning.areas import held_out
+from ml.learning.districts import by_district
 from ml.learning.lessons import Lesson
-from ml.runtime.districts import by_district
+from ml.runtime.cards import retrained_card
 from ml.runtime.journal import Journal
-from ml.runtime.trees import Table, hardware, rows_of, stacked
-from ml.runtime.weights import Weights, retrained_card
+from ml.runtime.trees import Table, rows_of, stacked
+from ml.runtime.weights import Weights, shipped_file
 
 _COPIES = SAMPLES[:4]
 _COPY_WEIGHT = 0.25
@@ -32,7 +33,8 @@ _UNTAGGED_WEIGHT = 0.1
 _MOST_UNREVIEWED = 4000
 
 
-def retrain(lesson: Lesson, reviews: list[Review], start: Weights) -> None:
+def retrain(lesson: Lesson, reviews: list[Review]) -> None:
+    start = Weights.load(lesson.start or shipped_file(DEFAULT))
     model, card = DefaultModel.of(start), retrained_card(start.card, lesson.seed)
     rng, parts = np.random.default_rng(lesson.seed), []
     districts = by_district(reviews, lesson.folder)
@@ -44,8 +46,7 @@ def retrain(lesson: Lesson, reviews: list[Review], start: Weights) -> None:
         lesson.progress("Fitting the adjustment", 0.8)
         old = model.adjustment or Adjustment.none(rows["features"])
         new = old.refitted(**rows, watch=partial(lesson.curve, "Loss on controls"))
-        card = structs.replace(card, minutes=round(journal.minutes, 2), hardware=hardware())
-        Weights(card, replace(model, adjustment=new).tensors()).save(lesson.output)
+        journal.finish(Weights(card, replace(model, adjustment=new).tensors()))
 
 
 def _rows(

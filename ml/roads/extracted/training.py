@@ -12,18 +12,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from ml.errors import InputError
+from ml.files import files_in
 from ml.geo.maps import ENDINGS
-from ml.roads.cards import credit_lines, train_command
+from ml.roads.cards import road_card
 from ml.roads.extracted.choosing import LIKELY, choose
 from ml.roads.extracted.examples import Examples, example_of
 from ml.roads.extracted.judge import MODEL, SIFTED_BELOW, Judge, in_context
 from ml.roads.extracted.scenes import Scene, scenes_of
 from ml.runtime.journal import Arrays, Journal
 from ml.runtime.progress import Progress, silent
-from ml.runtime.trees import Table, Trees, hardware, rows_of
-from ml.runtime.weights import Card, Weights
+from ml.runtime.trees import Table, Trees, rows_of
+from ml.runtime.weights import Weights
 
 HOLD_OUT_EVERY = 8
+_ENDINGS = (*ENDINGS["osm"], *ENDINGS["mask"])
 _MAKING_SHARE = 0.8
 _BINS = (0.2, 0.5, 0.7, 0.9, 1.01)
 
@@ -38,16 +40,8 @@ def train(
     progress: Progress = silent,
 ) -> Weights:
     """Trees need no GPU, so `device` is not used."""
-    files = _files(sources)
-    card = Card(
-        model=MODEL,
-        data=credit_lines(files),
-        licence="OpenStreetMap data is under the ODbL. The masks keep the terms of their source.",
-        command=train_command(MODEL, sources, output, minutes, seed),
-        seed=seed,
-        minutes=0,
-        hardware=hardware(),
-    )
+    files = files_in(sources, _ENDINGS, "road masks and no OpenStreetMap files")
+    card = road_card(MODEL, sources, files, output, minutes, seed)
     learning, held_out = _scenes(files, seed, progress)
 
     def example(number: int) -> Arrays:
@@ -62,15 +56,10 @@ def train(
         judge = fit(Examples.join([Examples.of(part) for part in journal.parts.values()]), seed)
         progress("Scoring on held-out scenes", 0.95)
         tests = [example_of(scene, np.random.default_rng(at)) for at, scene in enumerate(held_out)]
-        scores = (
-            {"held_out_scenes": len(tests), **evaluate(judge, Examples.join(tests))}
-            if tests
-            else {}
-        )
-        spent = round(journal.minutes, 2)
-        card = replace(card, minutes=spent, scores=scores, settings={"examples": made})
-        (weights := Weights(card, judge.tensors())).save(output)
-    return weights
+        scores = evaluate(judge, Examples.join(tests)) if tests else {}
+        scores = {"held_out_scenes": len(tests), **scores}
+        card = replace(card, scores=scores, settings={"examples": made})
+        return journal.finish(Weights(card, judge.tensors()))
 
 
 def fit(examples: Examples, seed: int) -> Judge:
@@ -122,12 +111,6 @@ def _calibration(chances: np.ndarray, outcomes: np.ndarray) -> dict[str, list[fl
         for band in range(len(_BINS) - 1)
         if len(own := outcomes[bands == band])
     }
-
-
-def _files(sources: Sequence[Path]) -> list[Path]:
-    endings = (*ENDINGS["osm"], *ENDINGS["mask"])
-    listed = (sorted(source.iterdir()) if source.is_dir() else [source] for source in sources)
-    return [file for files in listed for file in files if file.name.lower().endswith(endings)]
 
 
 def _scenes(files: list[Path], seed: int, progress: Progress) -> tuple[list[Scene], list[Scene]]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
 from ml.errors import InputError
 from ml.graph.classes import NetworkName
@@ -16,7 +15,7 @@ from ml.roads.locate.finder import closer_look
 from ml.roads.sound_maps import LEAST_KM, card_for, map_files, read_sound_map
 from ml.runtime.journal import Arrays, Journal
 from ml.runtime.progress import Progress, portion, silent
-from ml.runtime.trees import Table, Trees, hardware, rows_of, stacked
+from ml.runtime.trees import Table, Trees, rows_of, stacked
 from ml.runtime.weights import Weights
 
 _SHARES: dict[NetworkName, float] = {"roads": 0.8, "paths": 0.2}
@@ -52,9 +51,7 @@ def train(
             if networks[name].maps:  # else the trees of the roads serve the paths too
                 trees = _trees(networks[name], journal, seconds, seed, part)
             tensors |= {f"{name}.{stage}": tensor for stage, tensor in trees.items()}
-        card = replace(card, minutes=round(journal.minutes, 2), hardware=hardware())
-        (weights := Weights(card, tensors)).save(output)
-    return weights
+        return journal.finish(Weights(card, tensors))
 
 
 def _trees(

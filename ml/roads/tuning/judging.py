@@ -12,18 +12,20 @@ from scipy.spatial import KDTree
 from ml.findings import Finding
 from ml.graph.network import Network
 from ml.graph.sketch import Sketch
+from ml.learning.districts import for_each_review
 from ml.learning.lessons import Judgement
 from ml.roads.examine import examine
 from ml.roads.options import Options
 from ml.roads.tuning.reviews import District, Review, agree, dead_ends, tips_of
-from ml.runtime.districts import for_each_review
 
 _FAINTEST = 0.02
 """A model's doubts count too, far below what it would list."""
 _SAME_PLACE_M = 5
 
 
-def judge(reviews: Sequence[Review], folder: Path, options: Options) -> list[Judgement]:
+def judge(reviews: Sequence[Review], folder: Path, weights: Path | None) -> list[Judgement]:
+    options = Options.using(weights)
+
     def judged(path: Path, own: list[Review]) -> Iterator[Judgement]:
         map_, names = District.load(path).map, {review.network for review in own}
         findings = examine(map_, replace(options, paths="paths" in names, listed_from=_FAINTEST))

@@ -5,6 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from ml.graph.classes import NetworkName
+from ml.learning.districts import by_district
 from ml.learning.lessons import Lesson
 from ml.roads.extracted.judge import MODEL, Judge
 from ml.roads.options import Options
@@ -12,11 +13,10 @@ from ml.roads.parts import BUNDLE, bundled, parts_of
 from ml.roads.tuning.finder import tuned_finder
 from ml.roads.tuning.masks import tuned_judge
 from ml.roads.tuning.reviews import District, Review
-from ml.runtime.districts import by_district
+from ml.runtime.cards import retrained_card
 from ml.runtime.journal import Arrays, Journal
 from ml.runtime.progress import Watch, portion
-from ml.runtime.trees import hardware
-from ml.runtime.weights import Weights, retrained_card
+from ml.runtime.weights import Weights
 
 _BREAKING_SHARE, _CURVES_SHARE = 0.3, 0.3
 _MOST_CURVE_MINUTES = 0.4
@@ -28,7 +28,7 @@ def retrain(lesson: Lesson, reviews: list[Review]) -> None:
 
 class _Retraining:
     def __init__(self, lesson: Lesson, reviews: list[Review]) -> None:
-        self.lesson, self.options = lesson, Options(model=str(lesson.start or "default"))
+        self.lesson, self.options = lesson, Options.using(lesson.start)
         self.reviews = reviews
         self.districts = by_district(self.reviews, lesson.folder)
         self.is_mask = "mask" in District.load(next(iter(self.districts))).map.meta
@@ -48,8 +48,7 @@ class _Retraining:
                 parts["finder"] = Weights(self.card, self.start.tensors | self._finder(journal))
                 journal.save()
                 parts["curves"] = self._curves()
-            card = replace(card, minutes=round(journal.minutes, 2), hardware=hardware())
-            bundled(card, parts).save(lesson.output)
+            journal.finish(bundled(card, parts))
         self.curves_file.unlink(missing_ok=True)
 
     def _judge(self) -> Arrays:

@@ -1,21 +1,21 @@
-"""What the learners share in turning decisions into examples."""
+"""What the learners share."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar
 
 import msgspec
 
 from ml.graph.elements import Box
-from ml.learning.lessons import Example
+from ml.learning.lessons import Example, Judgement, Lesson, Tuning
 from ml.runtime.progress import Progress
+from webapp.learning.kind import Learner
 from webapp.mapdata.blocks import blocks
 from webapp.mapdata.cells import box_round
 from webapp.mapdata.changesets import map_of
 from webapp.mapdata.models import Project
 from webapp.mapdata.rows import batches
 from webapp.review.models import Decision, Proposal, Verdict
-
-Record = TypeVar("Record")
 
 
 def districts(
@@ -55,5 +55,21 @@ def example(decision: Decision, review: msgspec.Struct) -> Example:
     return Example(decision.pk, msgspec.msgpack.encode(review))
 
 
-def records(examples: Sequence[Example], form: type[Record]) -> list[Record]:
-    return [msgspec.msgpack.decode(each.data, type=form) for each in examples]
+class TunedLearner(Learner):
+    """A learner whose examples each hold one review, and which has only to freeze them."""
+
+    tuning: ClassVar[Tuning]
+
+    def train(self, lesson: Lesson) -> None:
+        self.tuning.retrain(lesson, self._reviews(lesson.examples))
+
+    def judge(
+        self, examples: Sequence[Example], folder: Path, weights: Path | None
+    ) -> list[Judgement]:
+        return self.tuning.judge(self._reviews(examples), folder, weights)
+
+    def check(self, weights: Path) -> None:
+        self.tuning.check(weights)
+
+    def _reviews(self, examples: Sequence[Example]) -> list[Any]:
+        return [msgspec.msgpack.decode(each.data, type=self.tuning.review) for each in examples]

@@ -4,20 +4,17 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ml.learning.lessons import Example, Judgement, Lesson
-from ml.places.scorer import MODEL, Scorer
-from ml.places.tuning import Review, judge, retrain
+from ml.learning.lessons import Example
+from ml.places.tuning import TUNING, Review
 from ml.runtime.progress import Progress
-from ml.runtime.weights import SHIPPED, Weights
-from webapp.kinds.learners.frozen import details, example, records
-from webapp.learning.kind import Learner
+from webapp.kinds.learners.frozen import TunedLearner, details, example
 from webapp.mapdata.rows import batches
 from webapp.review.models import Decision
 
-_SHIPPED = SHIPPED / f"{MODEL}.safetensors"
 
+class PlacesLearner(TunedLearner):
+    tuning = TUNING
 
-class PlacesLearner(Learner):
     def freeze(
         self, decisions: Sequence[Decision], folder: Path, progress: Progress
     ) -> Iterator[Example]:
@@ -32,16 +29,3 @@ class PlacesLearner(Learner):
                 review = msgspec.convert(said[decision.pk] | {"sign": sign}, Review)
                 if review.teaches:
                     yield example(decision, review)
-
-    def train(self, lesson: Lesson) -> None:
-        start, reviews = lesson.start or _SHIPPED, records(lesson.examples, Review)
-        retrain(lesson, reviews, Scorer.load(start), Weights.load(start).card)
-
-    def judge(
-        self, examples: Sequence[Example], folder: Path, weights: Path | None
-    ) -> list[Judgement]:
-        scorer = Scorer.load(weights or _SHIPPED)
-        return [judge(review, scorer) for review in records(examples, Review)]
-
-    def check(self, weights: Path) -> None:
-        Scorer.load(weights)

@@ -3,16 +3,12 @@ from pathlib import Path
 
 import msgspec
 
-from ml.learning.lessons import Example, Judgement, Lesson
+from ml.learning.lessons import Example
 from ml.roads.examine import MARGIN_M
-from ml.roads.options import Options
-from ml.roads.tuning.checking import check_weights
-from ml.roads.tuning.judging import judge
+from ml.roads.tuning import TUNING
 from ml.roads.tuning.reviews import District, Review
-from ml.roads.tuning.training import retrain
 from ml.runtime.progress import Progress
-from webapp.kinds.learners.frozen import details, districts, example, records
-from webapp.learning.kind import Learner
+from webapp.kinds.learners.frozen import TunedLearner, details, districts, example
 from webapp.mapdata import parts
 from webapp.mapdata.cells import padded
 from webapp.mapdata.changesets import changes_of, map_of
@@ -24,7 +20,9 @@ _UNLEARNT = ("island", "missing_road")
 """No model that is retrained finds these."""
 
 
-class RoadsLearner(Learner):
+class RoadsLearner(TunedLearner):
+    tuning = TUNING
+
     def freeze(
         self, decisions: Sequence[Decision], folder: Path, progress: Progress
     ) -> Iterator[Example]:
@@ -38,14 +36,3 @@ class RoadsLearner(Learner):
                 place = {key: getattr(decision.finding, key) for key in ("network", "lon", "lat")}
                 fields = said[decision.pk] | place | {"district": name}
                 yield example(decision, msgspec.convert(fields, Review))
-
-    def train(self, lesson: Lesson) -> None:
-        retrain(lesson, records(lesson.examples, Review))
-
-    def judge(
-        self, examples: Sequence[Example], folder: Path, weights: Path | None
-    ) -> list[Judgement]:
-        return judge(records(examples, Review), folder, Options(model=str(weights or "default")))
-
-    def check(self, weights: Path) -> None:
-        check_weights(weights)
