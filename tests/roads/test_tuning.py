@@ -19,7 +19,7 @@ from ml.roads.evidence.dismissed import without_dismissed
 from ml.roads.examine import Options, examine, mend, propose_in_box, propose_in_boxes
 from ml.roads.mend.examples import apart
 from ml.roads.parts import bundled, parts_of
-from ml.roads.tuning.checking import check_weights
+from ml.roads.tuning import check_weights
 from ml.roads.tuning.curves import corrected_holes
 from ml.roads.tuning.judging import judge
 from ml.roads.tuning.reviews import District, Review
@@ -53,7 +53,7 @@ def split(reviews):
 
 
 def errors(reviews, folder, model="default"):
-    return sum(not each.right for each in judge(reviews, folder, Options(model=str(model))))
+    return sum(not each.right for each in judge(reviews, folder, model))
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def test_what_reviewers_reject_is_doubted_in_areas_that_they_never_saw(taught):
 
     def doubted(model, rejected):
         own = [review for review in held if (review.target is None) == rejected]
-        judged = judge(own, lesson.folder, Options(model=str(model)))
+        judged = judge(own, lesson.folder, model)
         return np.mean([each.answer == "No fault" for each in judged])
 
     assert doubted("default", rejected=True) == 0
