@@ -8,8 +8,18 @@ from pathlib import Path
 
 import click
 
-_TOOLS = {"__main__", "browser", "installation", "services", "stock_ocr", "tiling", "timing"}
-NAMES = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if m.name not in _TOOLS]
+_TOOLS = {
+    "browser",
+    "copying",
+    "installation",
+    "networks",
+    "services",
+    "stock_ocr",
+    "tiling",
+    "timing",
+}
+_MODULES = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
+NAMES = sorted(_MODULES - _TOOLS - {"__main__"})
 
 
 @click.command()

@@ -18,20 +18,9 @@ QUEUE = 100_000
 REQUESTS = 200
 _PATIENCE_S = 3600
 
-# Copies of the real findings, with their proposals, so that each can be served.
 _PAD = """
-from django.db import transaction
-real = list(Finding.objects.filter(project={project}).prefetch_related("proposals"))
-proposals = [list(finding.proposals.all()) for finding in real]
-while (wanted := {size} - Finding.objects.filter(project={project}).count()) > 0:
-    with transaction.atomic():
-        for finding in real[:wanted]:
-            finding.pk, finding.fingerprint = None, finding.fingerprint + "+"
-        Finding.objects.bulk_create(real[:wanted])
-        for finding, own in zip(real[:wanted], proposals):
-            for proposal in own:
-                proposal.pk, proposal.finding = None, finding
-        Proposal.objects.bulk_create(p for own in proposals[:wanted] for p in own)
+from benchmarks.copying import copy_findings
+copy_findings(Finding.objects.filter(project={project}), {size})
 """
 
 
@@ -53,7 +42,7 @@ def measure(small: Path, large: Path, folder: Path) -> dict[str, Any]:
         project, large_s = _load(site.admin, large)
         api = f"/api/projects/{project}"
         findings = checked(site.admin.get(f"{api}/findings?limit=500"))
-        site.shell(_PAD.format(project=project, size=QUEUE))
+        site.shell(_PAD.format(project=project, size=QUEUE - findings["count"]))
         return {
             "minutes_for_million": round(large_s / 60, 2),
             "growth": round(large_s / small_s, 1),

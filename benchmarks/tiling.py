@@ -37,7 +37,19 @@ class Tiles:
             for map_ in self._maps:
                 if (share := rounds - done) < 1:
                     map_ = _western_part(map_, math.ceil(share * _roads(map_)))
-                yield from _shifted(map_, next(copies))
+                # Along its parallel, which keeps every length and angle.
+                copy, middle = next(copies), np.median([node.lon for node in map_.nodes.values()])
+                yield from shifted(map_, _STEP_DEGREES * copy - round(middle), 0, copy)
+
+
+def shifted(map_: Map, east: float, north: float, copy: int) -> Iterator[tuple[Key, Element]]:
+    """Each copy has ids of its own, all positive. Relations are left out."""
+    ids = _STEP_IDS * (copy + 1)
+    for id_, node in map_.nodes.items():
+        lon, lat = round(float(node.lon + east), DECIMALS), round(float(node.lat + north), DECIMALS)
+        yield ("node", id_ + ids), replace(node, lon=lon, lat=lat)
+    for id_, way in map_.ways.items():
+        yield ("way", id_ + ids), replace(way, nodes=tuple(node + ids for node in way.nodes))
 
 
 def _roads(map_: Map) -> int:
@@ -60,13 +72,3 @@ def _western_part(map_: Map, roads: int) -> Map:
             break
     used = {node for way in ways.values() for node in way.nodes}
     return Map({id_: node for id_, node in map_.nodes.items() if id_ in used}, ways, {})
-
-
-def _shifted(map_: Map, copy: int) -> Iterator[tuple[Key, Element]]:
-    """Along its parallel, which keeps every length and angle. Relations are left out."""
-    middle = np.median([node.lon for node in map_.nodes.values()])
-    east, ids = float(_STEP_DEGREES * copy - round(middle)), _STEP_IDS * copy
-    for id_, node in map_.nodes.items():
-        yield ("node", id_ + ids), replace(node, lon=round(node.lon + east, DECIMALS))
-    for id_, way in map_.ways.items():
-        yield ("way", id_ + ids), replace(way, nodes=tuple(node + ids for node in way.nodes))
