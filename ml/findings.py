@@ -1,13 +1,15 @@
 """What every kind of check hands to the review pipeline."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, json
 
-from ml.graph.edits import Edit
+from ml.graph.edits import Edit, basis
 from ml.graph.elements import DECIMALS
+from ml.graph.map import Map
 
 
 class Proposal(Struct, frozen=True, kw_only=True):
@@ -22,6 +24,19 @@ class Proposal(Struct, frozen=True, kw_only=True):
     """`ml.graph.edits.basis` of the edits, on the map that they were made for."""
     detail: dict[str, Any]
     """What the kind's editor starts from, as JSON values. For roads it is a `Sketch`."""
+
+    @classmethod
+    def of(
+        cls, map_: Map, edits: list[Edit], label: str, confidence: float, detail: object
+    ) -> "Proposal":
+        """For these edits of this map. `detail` is anything that msgspec can write as JSON."""
+        return cls(
+            label=label,
+            confidence=confidence,
+            edits=edits,
+            basis=basis(map_, edits),
+            detail=json.decode(json.encode(detail)),
+        )
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -45,6 +60,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     """How much the fault matters, from 0 to 1."""
     sources: tuple[str, ...] = ()
     """The caller's names for the evidence, beyond the map itself, that it rests on."""
+
+
+def surest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (-finding.confidence, finding.fingerprint))
 
 
 def fingerprint(what: str, lon_lat: np.ndarray) -> str:

@@ -12,7 +12,6 @@ from ml.controls.streets import Streets
 from ml.errors import EditRefused
 from ml.geo.vectors import foot, norm
 from ml.graph.edits import AddNode, ChangeWay, Edit, SetTags
-from ml.graph.elements import DECIMALS
 from ml.graph.map import Map
 
 MARGIN_M = 150
@@ -141,9 +140,7 @@ class Signposting:
         name = f"sign{list(self.signs).index(link) + 1}"
         return [
             AddNode(name, *self._position(link, metres), tags),
-            ChangeWay(
-                network.way_ids[network.way[half // 2]], (first, second), (first, name, second)
-            ),
+            ChangeWay(network.way_id(half // 2), (first, second), (first, name, second)),
         ]
 
     def _retagged(self, cleared: Iterable[int], tagged: dict[int, dict[str, str]]) -> list[Edit]:
@@ -179,5 +176,4 @@ class Signposting:
 
     def _position(self, link: int, metres: float) -> tuple[float, float]:
         xy = self.streets.point_at(np.array(link), np.array(metres))
-        lon, lat = self.streets.network.plane.degrees(xy).round(DECIMALS).tolist()
-        return lon, lat
+        return self.streets.network.position(xy)

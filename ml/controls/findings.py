@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-import msgspec
 import numpy as np
 
 from ml.controls.approaches import CONTROLS, ENOUGH_PASSES, SIGNAL, Approach, Control
 from ml.controls.corrections import Correction, Signposting
 from ml.controls.reasons import kind_of, proposal_label, reason, title
 from ml.controls.streets import Streets
+from ml.controls.verdicts import say_of
 from ml.errors import EditRefused
-from ml.findings import Finding, Proposal, fingerprint
-from ml.graph.edits import apply, basis
+from ml.findings import Finding, Proposal, fingerprint, surest_first
+from ml.graph.edits import apply
 from ml.graph.map import Map
 
 TRUST_IN_MAP = 4.0
@@ -39,7 +39,7 @@ def compare(map_: Map, approaches: Sequence[Approach]) -> list[Finding]:
     findings = [
         f for number, arms in seen.items() for f in _Junction(streets, number, arms).faults()
     ]
-    return sorted(findings, key=lambda finding: (-finding.confidence, finding.fingerprint))
+    return surest_first(findings)
 
 
 class _Junction:
@@ -47,8 +47,8 @@ class _Junction:
         self.streets, self.seen, self.posts = streets, seen, Signposting(streets, number)
         self.mapped = self.posts.controls
         self.chances = {link: self._weighed(link) for link in seen}
-        passes = [approach.passes / (approach.passes + 6) for approach in seen.values()]
-        self.signal = float(np.average([c[SIGNAL] for c in self.chances.values()], weights=passes))
+        say = say_of(np.array([approach.passes for approach in seen.values()]))
+        self.signal = float(np.average([c[SIGNAL] for c in self.chances.values()], weights=say))
         self.best = {link: self._likeliest_sign(link) for link in seen}
 
     def faults(self) -> Iterator[Finding]:
@@ -125,13 +125,8 @@ class _Junction:
                 correction = Correction(
                     next(iter(self.seen.values())).junction, tuple(arms.values())
                 )
-                yield Proposal(
-                    label=proposal_label(list(labels.values())),
-                    confidence=round(confidence, 4),
-                    edits=edits,
-                    basis=basis(map_, edits),
-                    detail=msgspec.json.decode(msgspec.json.encode(correction)),
-                )
+                label = proposal_label(list(labels.values()))
+                yield Proposal.of(map_, edits, label, round(confidence, 4), correction)
 
     def _finding(self, confidence: float, labels: Labels, proposals: list[Proposal]) -> Finding:
         streets, links = self.streets, list(labels)

@@ -66,8 +66,7 @@ def _approaches(streets: Streets, verdicts: Verdicts) -> list[Approach]:
     nodes = network.ids[streets.head]
     lowest = np.full(streets.junction.max() + 1, np.iinfo(np.int64).max)
     np.minimum.at(lowest, streets.junction, nodes)
-    along = np.maximum(streets.length[links, None] - _LINE_M, 0)
-    lines = network.plane.degrees(streets.point_at(links[:, None], along)).round(DECIMALS)
+    lines = streets.last_metres(links, _LINE_M).round(DECIMALS)
     approaches = []
     for link, line in zip(links.tolist(), lines.tolist(), strict=True):
         chances, half = verdicts.chances[link], int(streets.last[link])
@@ -76,7 +75,7 @@ def _approaches(streets: Streets, verdicts: Verdicts) -> list[Approach]:
             Approach(
                 node=int(nodes[link]),
                 junction=int(lowest[streets.junction[link]]),
-                way=network.way_ids[network.way[half // 2]],
+                way=network.way_id(half // 2),
                 direction=direction_of(half),
                 inner=bool(streets.inner[link]),
                 street=streets.tags(link).get("name", ""),

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from ml.arrays import Columns
 from ml.controls.matching import Matched, Matcher
 from ml.geo.projection import Floats
 from ml.geo.tracks.points import Tracks
-from ml.geo.vectors import turn
 from ml.graph.network import Ints
 from ml.runtime.progress import Progress, silent
 
@@ -27,7 +27,7 @@ _BETWEEN_RUNS_M = 1000
 
 
 @dataclass(frozen=True)
-class Passes:
+class Passes(Columns):
     """Arrays with a row for each pass."""
 
     link: Ints
@@ -42,19 +42,12 @@ class Passes:
     lot: np.ndarray
     """A number that is as good as random, by which samples are drawn."""
 
-    def select(self, rows: np.ndarray) -> "Passes":
-        return Passes(*(column[rows] for column in vars(self).values()))
-
-    @classmethod
-    def joined(cls, parts: list["Passes"]) -> "Passes":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-
-    def at_most(self, most: int | Ints) -> "Passes":
+    def at_most(self, most: int) -> "Passes":
         """Up to this many for each link, in order of link."""
         order = np.argsort(self.link * 2**32 + self.lot, kind="stable")
         link = self.link[order]
         place = np.arange(len(link)) - np.searchsorted(link, link)
-        return self.select(order[place < (most if isinstance(most, int) else most[link])])
+        return self[order[place < most]]
 
 
 def find_passes(
@@ -74,7 +67,7 @@ def find_passes(
         for done, passes in enumerate(pool.map(passes_of, chunks), 1):
             counts += np.bincount(passes.link, minlength=len(counts))
             parts.append(passes)
-            if sum(len(part.link) for part in parts[1:]) > max(len(parts[0].link), 8 * _CHUNK):
+            if sum(len(part) for part in parts[1:]) > max(len(parts[0]), 8 * _CHUNK):
                 parts = [Passes.joined(parts).at_most(MOST_PASSES)]
             progress("Matching traces to streets", done / len(chunks))
     finally:
@@ -114,7 +107,7 @@ def _passes(matcher: Matcher, matched: Matched, time: Floats) -> Passes:
     return Passes(
         link,
         np.diff(clock, axis=1).astype(np.float32),
-        turn(streets.heading[link], -streets.heading[streets.reverse[onto]]).astype(np.float32),
+        streets.turn(link, onto).astype(np.float32),
         (time[near] - time[near - 1]).min(axis=1).astype(np.float32),
         matched.aside[near].mean(axis=1),
         (time[fix] * 1000).astype(np.int64) % 2**31 * 2_654_435_761 % 2**32,

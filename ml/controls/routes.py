@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from ml.arrays import spans
 from ml.controls.streets import Streets
 from ml.graph.network import Ints
 
@@ -43,11 +44,8 @@ def _search(streets: Streets, head: Ints, tail: Ints, size: int) -> tuple[Ints, 
     fresh = np.arange(size)
     while len(fresh):
         end = pairs[fresh] % size
-        counts = begins[end + 1] - begins[end]
-        route = np.repeat(fresh, counts)
-        link = usable[
-            np.repeat(begins[end] - counts.cumsum() + counts, counts) + np.arange(len(route))
-        ]
+        row, leaving = spans(begins[end], begins[end + 1] - begins[end])
+        route, link = fresh[row], usable[leaving]
         near = metres[route] + streets.length[link] < REACH_M
         route, link, known = route[near], link[near], len(pairs)
         pairs = np.append(pairs, pairs[route] // size * size + head[link])

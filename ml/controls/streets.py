@@ -7,15 +7,13 @@ tracks are left out, so a driveway makes no junction.
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from ml.geo.projection import Floats, wrap
-from ml.geo.vectors import norm, unit
+from ml.geo.vectors import norm, turn, unit
 from ml.graph import classes
 from ml.graph.elements import Box, Tags
 from ml.graph.map import Map
-from ml.graph.network import Ints, Network, way_points
+from ml.graph.network import Ints, Network, components, way_points
 
 INNER_M = 30
 """Forks that a shorter link joins may be nodes of one junction."""
@@ -74,7 +72,16 @@ class Streets:
         return self._in_order[first:last]
 
     def tags(self, link: int) -> Tags:
-        return self.network.tags[self.network.way[self.last[link] // 2]]
+        return self.network.tags_of(self.last[link] // 2)
+
+    def turn(self, links: Ints, onto: Ints) -> Floats:
+        """Degrees to the left from each link onto the next."""
+        return turn(self.heading[links], -self.heading[self.reverse[onto]])
+
+    def last_metres(self, links: Ints, before: Floats) -> Floats:
+        """For each link, the longitudes and latitudes at these distances before its head."""
+        along = np.maximum(self.length[links, None] - before, 0)
+        return self.network.plane.degrees(self.point_at(links[:, None], along))
 
     @cached_property
     def heading(self) -> Floats:
@@ -138,9 +145,7 @@ class Streets:
         return int(links[off.argmin()]) if off.min() <= within_deg else None
 
     def _joined(self, links: np.ndarray) -> Ints:
-        size, ends = len(self.network.ids), (self.head[links], self.tail[links])
-        graph = csr_array((np.ones(len(ends[0]), bool), ends), shape=(size, size))
-        return connected_components(graph, directed=False)[1]
+        return components(self.head[links], self.tail[links], len(self.network.ids))
 
 
 def extent(map_: Map) -> Box | None:

@@ -42,5 +42,10 @@ class Model(Protocol):
     ) -> Verdicts: ...
 
 
+def say_of(passes: np.ndarray) -> np.ndarray:
+    """How much an approach with so many passes counts among its junction's, from 0 to 1."""
+    return passes / (passes + 6)
+
+
 def percent_of_most(picture: np.ndarray) -> list[list[int]]:
     return (100 * picture / max(picture.max(), 1e-12)).round().astype(int).tolist()

@@ -17,7 +17,7 @@ from ml.geo.projection import Floats, Plane
 from ml.geo.vectors import dot, norm, unit
 from ml.graph import classes
 from ml.graph.classes import NetworkName
-from ml.graph.elements import Tags
+from ml.graph.elements import DECIMALS, Tags
 from ml.graph.map import Map
 from ml.graph.tagging import flow
 
@@ -42,6 +42,8 @@ class Network:
         both = np.stack([starts, starts + 1], axis=1).ravel()
         self.ids, first, self.tail = np.unique(refs[both], return_index=True, return_inverse=True)
         self.head = self.tail.reshape(-1, 2)[:, ::-1].ravel()
+        self.corners = self.tail.reshape(-1, 2)
+        """Each edge's two nodes."""
         self.way = owner[starts]
         """Each edge's index into `way_ids` and `tags`."""
         self.place = starts - np.searchsorted(owner, self.way)
@@ -60,6 +62,17 @@ class Network:
 
     def per_edge(self, value: Callable[[Tags], float]) -> Floats:
         return np.array([value(tags) for tags in self.tags], float)[self.way]
+
+    def way_id(self, edge: int) -> int:
+        return self.way_ids[self.way[edge]]
+
+    def tags_of(self, edge: int) -> Tags:
+        return self.tags[self.way[edge]]
+
+    def position(self, xy: Floats) -> tuple[float, float]:
+        """A point's longitude and latitude, as a node would store them."""
+        lon, lat = self.plane.degrees(xy).round(DECIMALS).tolist()
+        return lon, lat
 
     def leaving(self, nodes: Ints, most: int = 4) -> Ints:
         """The half-edges that leave each node, padded with -1."""
@@ -93,7 +106,7 @@ class Network:
     def stretch(self) -> Ints:
         """A number for each edge, shared along a road from one junction or end to the next."""
         pairs = self.leaving(np.flatnonzero(self.degree == 2), 2) // 2
-        return _components(pairs[:, 0], pairs[:, 1], len(self.length))
+        return components(pairs[:, 0], pairs[:, 1], len(self.length))
 
     @cached_property
     def stretch_length(self) -> Floats:
@@ -102,7 +115,7 @@ class Network:
     @cached_property
     def component(self) -> Ints:
         """A number for each node, shared by all that can be reached from it."""
-        return _components(self.tail, self.head, len(self.ids))
+        return components(self.tail, self.head, len(self.ids))
 
     @cached_property
     def component_length(self) -> Floats:
@@ -110,9 +123,14 @@ class Network:
         return np.bincount(of_edge, self.length).astype(float)[self.component]
 
     @cached_property
+    def dead_ends(self) -> frozenset[int]:
+        """The ids of their nodes."""
+        return frozenset(self.ids[self.degree == 1].tolist())
+
+    @cached_property
     def lines(self) -> shapely.STRtree:
         """The edges, for spatial queries."""
-        return shapely.STRtree(shapely.linestrings(self.xy[self.tail].reshape(-1, 2, 2)))
+        return shapely.STRtree(shapely.linestrings(self.xy[self.corners]))
 
     @cached_property
     def rank(self) -> Floats:
@@ -171,6 +189,7 @@ def way_points(map_: Map, way_ids: list[int]) -> tuple[Ints, Ints, Floats]:
     return np.array(refs, np.int64), owner, np.array([lon, lat], float).T
 
 
-def _components(first: Ints, second: Ints, size: int) -> Ints:
+def components(first: Ints, second: Ints, size: int) -> Ints:
+    """A number for each of so many things, shared by all that these pairs join."""
     links = csr_array((np.ones(len(first), bool), (first, second)), shape=(size, size))
     return connected_components(links, directed=False)[1]

@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 
 from ml.errors import EditRefused
 from ml.geo.projection import Plane
+from ml.geo.vectors import foot, norm
 from ml.graph.edits import (
     AddNode,
     AddWay,
@@ -40,6 +41,12 @@ class Vertex(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """The existing node that this is. It moves here if it is elsewhere."""
     ways: Annotated[tuple[int, ...], Meta(max_length=10)] = ()
     """Existing ways that pass here and gain this node, which makes a junction."""
+
+    @classmethod
+    def of(cls, map_: Map, id_: int, ways: Iterable[int] = ()) -> "Vertex":
+        """An existing node where it is, joined to those of the ways that lack it."""
+        node, own = map_.nodes[id_], map_.ways_at(id_)
+        return cls(node.lon, node.lat, int(id_), tuple(way for way in ways if way not in own))
 
 
 class Stroke(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -158,9 +165,7 @@ class _Pen:
         if self.positions[node] in points and node in nodes:
             return
         xy = Plane(*self.positions[node]).metres(points)
-        starts, steps = xy[:-1], np.diff(xy, axis=0)
-        along = -(starts * steps).sum(1) / np.maximum((steps**2).sum(1), 1e-12)
-        apart = np.linalg.norm(starts + np.clip(along, 0, 1)[:, None] * steps, axis=1)
+        apart = norm(foot(np.zeros(2), xy[:-1], xy[1:]))
         if not (apart <= ON_WAY_M).any():
             raise EditRefused(f"Way {way_id} does not pass where the drawing joins it.")
         nodes.insert(int(np.nanargmin(apart)) + 1, node)

@@ -14,6 +14,7 @@ from ml.places.ocr import Line, Reader
 from ml.places.reading import close_look, looks
 from ml.places.records import Candidate, Place, Search, Shot, Sign
 from ml.places.words import fold, wordings
+from ml.runtime.calibration import softmax
 
 _MOST_LINES = 60
 _PICTURE_WEIGHT, _TIE_WEIGHT = 0.4, 1e-3
@@ -99,8 +100,7 @@ def spellings(place: Place) -> list[str]:
 
 
 def _sign(shot: Shot, places: Sequence[Place], scores: np.ndarray, board: list[Line]) -> Sign:
-    logits = np.append(scores, _NO_MATCH) * _SHARPNESS
-    shares = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
+    shares = softmax(np.append(scores, _NO_MATCH) * _SHARPNESS).tolist()
     metres = nearby.distances_m(shot, places).round(1).tolist()
     order = np.argsort(-scores, kind="stable")[:10]
     candidates = tuple(Candidate(places[row].id, shares[row], metres[row]) for row in order)

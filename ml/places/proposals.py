@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, utils
 from ml.errors import EditRefused
 from ml.findings import Finding, Proposal
 from ml.geo.projection import Plane, wrap
-from ml.graph.edits import apply, basis
+from ml.graph.edits import apply
 from ml.graph.elements import DECIMALS
 from ml.graph.map import Map
 from ml.places.records import RADIUS_M, Outline, Place, Sign
@@ -201,10 +201,4 @@ def _proposal(suggestion: Suggestion, part: Map) -> Proposal | None:
         apply(part, edits, part.unused_ids())
     except EditRefused:
         return None
-    return Proposal(
-        label=suggestion.label,
-        confidence=suggestion.confidence,
-        edits=edits,
-        basis=basis(part, edits),
-        detail=msgspec.json.decode(msgspec.json.encode(suggestion.said)),
-    )
+    return Proposal.of(part, edits, suggestion.label, suggestion.confidence, suggestion.said)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ml.errors import InputError
 from ml.places.records import Sign
+from ml.runtime.calibration import softmax
 from ml.runtime.weights import Card, Weights, shipped_file
 
 MODEL = "places"
@@ -69,8 +70,7 @@ class Scorer:
 
     def chances(self, features: np.ndarray) -> np.ndarray:
         """One for each row, and a last one for none of them."""
-        logits = np.append(features @ self.coefficients, 0)
-        return np.exp(logits - np.logaddexp.reduce(logits))
+        return softmax(np.append(features @ self.coefficients, 0))
 
     def rescore(self, sign: Sign) -> Sign:
         """The sign as this scorer ranks it. One from another kind of model is left as it is."""

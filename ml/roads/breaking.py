@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import msgspec
 import numpy as np
-import shapely
 
+from ml.geo.nearness import near
 from ml.geo.projection import Floats
 from ml.geo.vectors import foot, norm, points_along
 from ml.graph.classes import NetworkName
-from ml.graph.elements import DECIMALS, Node, Tags
+from ml.graph.elements import Node, Tags
 from ml.graph.map import Map
 from ml.graph.network import Network
 from ml.roads.faults import Faults, invent
@@ -47,20 +47,19 @@ def break_map(
 
 def _spread_out(network: Network, faults: Faults, rng: np.random.Generator) -> np.ndarray:
     """Faults that spare each other's roads. Most lie well apart, and some are close neighbours."""
-    points = shapely.points(faults.centre)
-    room = rng.choice(_ROOM_M, len(points), p=[0.25, 0.75])
-    near = defaultdict(list)
-    for one, other in shapely.STRtree(points).query(points, "dwithin", room).T.tolist():
-        near[one].append(other)
+    room = rng.choice(_ROOM_M, len(faults), p=[0.25, 0.75])
+    neighbours = defaultdict(list)
+    for one, other in near(faults.centre, faults.centre, room).T.tolist():
+        neighbours[one].append(other)
     reached = (np.arange(faults.walk.shape[2]) <= faults.edges_lost[..., None]) & faults.present[
         ..., None
     ]
     nodes = network.head[faults.walk]
     kept: set[int] = set()
     touched: set[int] = set()
-    for index in range(len(points)):
+    for index in range(len(faults)):
         own = {*nodes[index][reached[index]].tolist(), network.tail[faults.walk[index, 0, 0]]}
-        if kept.isdisjoint(near[index]) and touched.isdisjoint(own):
+        if kept.isdisjoint(neighbours[index]) and touched.isdisjoint(own):
             kept.add(index)
             touched |= own
     return np.array(sorted(kept), int)
@@ -126,9 +125,7 @@ class _Breaker:
         network, count = self.network, self.edges_lost[index, arm]
         for half_edge in self.faults.walk[index, arm, : count + 1]:
             edge = half_edge // 2
-            pieces = self.remains[network.way_ids[network.way[edge]]].setdefault(
-                network.place[edge], []
-            )
+            pieces = self.remains[network.way_id(edge)].setdefault(network.place[edge], [])
         kept = int(network.ids[network.head[half_edge]])
         if half_edge % 2:
             pieces.insert(0, (kept, end))
@@ -166,9 +163,7 @@ class _Breaker:
 
     def _new_node(self, xy: Floats) -> int:
         id_ = self._new_id()
-        self.map.nodes[id_] = Node(
-            *self.network.plane.degrees(xy).round(DECIMALS).tolist(), version=1
-        )
+        self.map.nodes[id_] = Node(*self.network.position(xy), version=1)
         return id_
 
     def _new_id(self) -> int:

@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 
 from ml.errors import EditRefused
-from ml.findings import Finding
+from ml.findings import Finding, surest_first
 from ml.graph.edits import apply
 from ml.graph.elements import Box, Change, Key
 from ml.graph.map import Map
 from ml.graph.network import Network
 from ml.graph.sketch import Sketch, sketch_edits
 from ml.roads.findings import island_findings, site_findings
-from ml.roads.locate.candidates import find_candidates
 from ml.roads.locate.grouping import group
+from ml.roads.locate.search import find_candidates
 from ml.roads.locate.survey import Survey
 from ml.roads.options import Options
 from ml.runtime.progress import Progress, silent
@@ -42,7 +42,7 @@ def examine(map_: Map, options: Options = DEFAULTS, progress: Progress = silent)
         progress("Proposing mends", (done + 0.6) / len(options.networks))
         findings += site_findings(survey, scored, sites, mender)
         findings += island_findings(survey, scored, sites)
-    return sorted(findings, key=lambda finding: (-finding.confidence, finding.fingerprint))
+    return surest_first(findings)
 
 
 def propose_in_box(map_: Map, box: Box, options: Options = DEFAULTS) -> Finding | None:

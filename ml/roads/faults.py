@@ -4,13 +4,14 @@ A model learns its generator, so this one is messy on purpose: sizes have long t
 on vertices or between them, and ends are exact, a little off or badly off.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.arrays import Columns
 from ml.geo.projection import Floats
-from ml.geo.vectors import dot, mileage, points_along, unit
+from ml.geo.vectors import cross, left, mileage, points_along, unit
 from ml.graph.network import Ints, Network
 
 KINDS = {
@@ -35,7 +36,7 @@ _SIZES_M = {  # the least, the usual range, and the most that each arm loses
 
 
 @dataclass(frozen=True)
-class Faults:
+class Faults(Columns):
     """Many faults. Each has a centre, and four slots for the arms that lead away from it."""
 
     kind: NDArray[np.str_]
@@ -52,12 +53,6 @@ class Faults:
     """How many metres each arm loses."""
     end: Floats
     """Where each arm ends afterwards."""
-
-    def __len__(self) -> int:
-        return len(self.kind)
-
-    def __getitem__(self, chosen: np.ndarray) -> "Faults":
-        return Faults(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @property
     def centre(self) -> Floats:
@@ -78,7 +73,7 @@ def invent(
         wanted = int(np.ceil(count * share))
         made = _invent_kind(network, kind, _TRIES.get(kind, 3) * wanted, rng)
         parts.append(made[np.arange(min(wanted, len(made)))])
-    joined = Faults(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Faults)))
+    joined = Faults.joined(parts)
     return joined[rng.permutation(len(joined))]
 
 
@@ -164,11 +159,10 @@ def _ends(kind: str, line: Floats, cut: Floats, rng: np.random.Generator) -> Flo
     worst = rng.choice([0, 1, 2, 3], (len(cut), 1), p=[0.3, 0.15, 0.45, 0.1])
     worst = np.minimum(worst, 0.7 * cut)
     sideways = rng.uniform(-1, 1, cut.shape) * worst
-    return exact + sideways[..., None] * outwards[..., ::-1] * [1, -1]
+    return exact - sideways[..., None] * left(outwards)
 
 
 def _cross_over(network: Network, arms: Ints, loose: np.ndarray) -> np.ndarray:
     """Whether the loose arms are two, with one of the others on each side of them."""
-    across = network.direction[arms[:, :1]][..., ::-1] * [1, -1]
-    side = np.sign(dot(network.direction[arms], across)) * ~loose
+    side = np.sign(cross(network.direction[arms], network.direction[arms[:, :1]])) * ~loose
     return (loose.sum(axis=1) == 2) & (side.sum(axis=1) == 0)

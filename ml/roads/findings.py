@@ -7,7 +7,6 @@ import numpy as np
 from ml.errors import EditRefused
 from ml.findings import Finding, Proposal, fingerprint
 from ml.geo.projection import Floats
-from ml.graph.elements import DECIMALS
 from ml.graph.network import Network
 from ml.roads.locate.finder import Scored
 from ml.roads.locate.grouping import Site
@@ -52,7 +51,7 @@ def finding_at(
     proposals: list[Proposal],
 ) -> Finding:
     """A finding shown at `xy`, and known again by its `marks`: its ends, or else its place."""
-    lon, lat = network.plane.degrees(xy).round(DECIMALS).tolist()
+    lon, lat = network.position(xy)
     return Finding(
         **vars(told),
         lon=lon,

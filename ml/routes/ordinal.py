@@ -9,6 +9,7 @@ import numpy as np
 from ml.geo.projection import Floats
 from ml.routes.features import FEATURES
 from ml.routes.predictor import SCALE, Predictor, Ratings
+from ml.runtime.calibration import softmax
 
 _HABIT_SD = 1.5
 """How far a person's liking for one rating may be from a bell round their median, in log odds."""
@@ -33,9 +34,7 @@ class Ordinal(Predictor):
         self._habits, self._slopes = self._fit(self._standard(table))
 
     def chances(self, table: Floats) -> Floats:
-        return _softmax(
-            self._habits + (self._standard(table) @ self._slopes)[:, None] * self._steps
-        )
+        return softmax(self._habits + (self._standard(table) @ self._slopes)[:, None] * self._steps)
 
     def reasons(self, route: Floats, rating: int) -> list[str]:
         """The features that most set the route apart from those rated next lower and higher."""
@@ -71,7 +70,7 @@ class Ordinal(Predictor):
         design = np.dstack([habits, slope_sd * standard[:, None, :] * self._steps[:, None]])
         flat, values = design.reshape(5 * count, -1), np.zeros(5 + features)
         for _ in range(50):
-            chances = _softmax(bell + design @ values)
+            chances = softmax(bell + design @ values)
             means = (chances[:, None, :] @ design)[:, 0]
             curvature = (flat.T * chances.ravel()) @ flat - means.T @ means + np.eye(len(values))
             step = np.linalg.solve(curvature, (given - chances).ravel() @ flat - values)
@@ -84,11 +83,6 @@ class Ordinal(Predictor):
 def _scaled(table: Floats) -> Floats:
     columns = zip(FEATURES.values(), table.T, strict=True)
     return np.column_stack([feature.scale(column) for feature, column in columns])
-
-
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def _compared(column: int, value: float, usual: float, rating: int) -> str:

@@ -20,5 +20,10 @@ def chance(scores: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -_with_constant(scores) @ coefficients))
 
 
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Over the last axis. The commands for places and routes would wait for scipy's to load."""
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+
+
 def _with_constant(scores: np.ndarray) -> np.ndarray:
     return np.column_stack([scores, np.ones(len(scores))])

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from ml.arrays import spans
 from ml.controls.approaches import CONTROLS, SIGNAL
 from ml.controls.streets import Streets
+from ml.controls.verdicts import say_of
 from ml.geo.vectors import dot
 from ml.graph.network import Ints
 from ml.runtime.trees import Table
@@ -16,7 +18,7 @@ def context_features(streets: Streets, links: Ints, table: Table, chances: np.nd
     own, other = _same_junction(streets.junction[links])
     facing = np.abs(dot(streets.heading[links[own]], streets.heading[links[other]])) > 0.8
     passes, size = table["passes"], len(links)
-    trust = passes / (passes + 6) * np.where(streets.inner[links], 0.3, 1)
+    trust = say_of(passes) * np.where(streets.inner[links], 0.3, 1)
     named = dict(zip(CONTROLS, np.log(chances + 1e-3).T - np.log(1.001 - chances).T, strict=True))
     context = dict(named)
     values = named | {name.replace("@", "_"): table[name] for name in _POOLED}
@@ -51,6 +53,5 @@ def _same_junction(junction: Ints) -> tuple[Ints, Ints]:
     """Every ordered pair of rows that share a junction, each with itself too."""
     order = np.argsort(junction, kind="stable")
     first, end = (np.searchsorted(junction[order], junction, side) for side in ("left", "right"))
-    counts = end - first
-    own = np.repeat(np.arange(len(junction)), counts)
-    return own, order[np.repeat(end - counts.cumsum(), counts) + np.arange(len(own))]
+    own, other = spans(first, end - first)
+    return own, order[other]

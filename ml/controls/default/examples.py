@@ -24,8 +24,8 @@ def thinned(tracks: Tracks, interval_s: float, rng: np.random.Generator) -> Trac
 
 def sampled(passes: Passes, share: float, most: int, rng: np.random.Generator) -> Passes:
     """The passes of less driving."""
-    some = passes.select(rng.random(len(passes.link)) < share)
-    some.lot[:] = rng.integers(2**32, size=len(some.lot))
+    some = passes[rng.random(len(passes)) < share]
+    some.lot[:] = rng.integers(2**32, size=len(some))
     return some.at_most(most)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from ml.controls.approaches import SIGNAL, STOP, YIELD
 from ml.controls.streets import Streets
 from ml.geo.projection import Floats
-from ml.geo.vectors import turn
 from ml.graph.network import Ints
 
 _STEP_M = 2.0
@@ -110,8 +109,7 @@ class _Obstacles:
         return [*self._turns(), *self._stops(), *self._yields(), self._reds(), *self._hold_ups()]
 
     def _turns(self) -> list[Slowing]:
-        streets, link = self.streets, self.legs.link
-        angle = turn(streets.heading[link], -streets.heading[streets.reverse[np.roll(link, -1)]])
+        angle = self.streets.turn(self.legs.link, np.roll(self.legs.link, -1))
         speed = np.interp(abs(angle), [10, 45, 90, 150], [30, 8, 4.8, 3])
         blocked = (abs(angle) > 50) & self._sometimes(np.where(angle > 0, 0.35, 0.15) * self.busy)
         return [

@@ -9,7 +9,7 @@ from ml.controls.streets import Streets
 from ml.controls.traffic.driving import Legs
 from ml.geo.projection import Floats
 from ml.geo.tracks.points import Tracks
-from ml.geo.vectors import unit
+from ml.geo.vectors import left, unit
 
 _START = 1_750_000_000.0
 _LANE_M, _CORNER_M, _DRIFT_S = 2.0, 4.0, 25
@@ -38,7 +38,7 @@ def record(
     time = np.arange(0, motion[0][-1], fleet.interval_s)
     mileage = np.interp(time, *motion)
     behind, ahead = (_place(streets, legs, mileage, side * _CORNER_M) for side in (-1, 1))
-    right = unit(ahead - behind)[:, ::-1] * [1, -1]
+    right = left(unit(behind - ahead))
     memory = np.exp(-fleet.interval_s / _DRIFT_S)
     drift = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=right.shape), axis=0)
     noise = fleet.noise_m * (drift + rng.uniform(0.02, 0.3) * rng.normal(size=right.shape))

@@ -9,7 +9,7 @@ from ml.controls.approaches import CONTROLS, SIGNAL
 from ml.controls.default.model import DefaultModel
 from ml.controls.infer import DEFAULT
 from ml.controls.tuning.reviews import District, Review
-from ml.controls.verdicts import LEAST_PASSES
+from ml.controls.verdicts import LEAST_PASSES, say_of
 from ml.learning.districts import for_each_review
 from ml.learning.lessons import Judgement
 from ml.runtime.weights import Weights, shipped_file
@@ -33,7 +33,7 @@ class _Opinions:
         known = (passes >= LEAST_PASSES) & ~self.streets.inner[survey.links]
         links = survey.links[known].tolist()
         self.chances = dict(zip(links, model.chances(survey)[known], strict=True))
-        self.say = dict(zip(links, (passes / (passes + 6))[known], strict=True))
+        self.say = dict(zip(links, say_of(passes)[known], strict=True))
 
     def on(self, review: Review) -> Judgement:
         truth, seen = (
@@ -62,6 +62,5 @@ class _Opinions:
         return float(np.average(chances, weights=[self.say[link] for link in labels]))
 
     def _line(self, link: int) -> list[tuple[float, float]]:
-        along = np.maximum(self.streets.length[link] - np.array([30, 15, 0]), 0)
-        points = self.streets.network.plane.degrees(self.streets.point_at(np.array([link]), along))
+        (points,) = self.streets.last_metres(np.array([link]), np.array([30.0, 15, 0]))
         return [(lon, lat) for lon, lat in points.tolist()]

@@ -3,8 +3,9 @@
 import numpy as np
 import shapely
 
+from ml.geo.nearness import distances_to
 from ml.geo.projection import Floats, Plane
-from ml.geo.vectors import dot, foot
+from ml.geo.vectors import dot, foot, left
 from ml.graph.map import Map
 from ml.graph.network import Network
 
@@ -34,12 +35,7 @@ def aligned(evidence: Map, network: Network) -> Network:
 
 def distances(network: Network, points: Floats, most: float) -> Floats:
     """From each point to the nearest road, cut off at `most`."""
-    found, metres = network.lines.query_nearest(
-        shapely.points(points), most, return_distance=True, all_matches=False
-    )
-    result = np.full(len(points), float(most))
-    result[found[0]] = metres
-    return result
+    return distances_to(network.lines, shapely.points(points), most)
 
 
 def _correction(points: Floats, directions: Floats, network: Network, reach: float) -> Floats:
@@ -47,11 +43,8 @@ def _correction(points: Floats, directions: Floats, network: Network, reach: flo
     point, edge = network.lines.query_nearest(shapely.points(points), reach, all_matches=False)
     along = network.direction[2 * edge]
     parallel = abs(dot(along, directions[point])) > _PARALLEL
-    across = (along[:, ::-1] * (1, -1))[parallel]
-    to_road = (
-        foot(points[point], network.xy[network.tail[2 * edge]], network.xy[network.head[2 * edge]])
-        - points[point]
-    )
+    across = left(along[parallel])
+    to_road = foot(points[point], *network.xy[network.corners[edge].T]) - points[point]
     return np.linalg.solve(
         across.T @ across + _STIFFNESS * np.eye(2), across.T @ dot(across, to_road[parallel])
     )

@@ -5,7 +5,7 @@ import shapely
 
 from ml.geo.projection import Floats
 from ml.geo.vectors import dot, foot, heading, norm, unit
-from ml.graph.elements import DECIMALS, Tags
+from ml.graph.elements import Tags
 from ml.graph.network import Network
 from ml.graph.sketch import Stroke, Vertex
 from ml.graph.tagging import flow
@@ -25,25 +25,19 @@ class Joiner:
     def stroke(self, line: Floats, arms: dict[Point, int]) -> Stroke:
         """A road that goes on from a dead end takes that road's tags and direction."""
         corners = shapely.get_coordinates(shapely.simplify(shapely.linestrings(line), _SIMPLIFY_M))
-        vertices = [self._vertex(corner) for corner in corners]
+        vertices = [Vertex(*self.network.position(corner)) for corner in corners]
         for end, trail in zip(ends_of(line), (line, line[::-1]), strict=True):
             if arms[end] == 1 and (join := self._join(trail)):
                 vertices = [join, *vertices]
             vertices.reverse()
         for ordered in (vertices, vertices[::-1]):
-            if self.is_dead_end(ordered[0]):
+            if ordered[0].node in self.network.dead_ends:
                 node = np.searchsorted(self.network.ids, [ordered[0].node or 0])
                 back = self.network.leaving(node, 1)[0, 0]
-                tags = self.network.tags[self.network.way[back // 2]]
+                tags = self.network.tags_of(back // 2)
                 if not self.network.level[back // 2]:
                     return Stroke(tuple(ordered if back % 2 else ordered[::-1]), tags)
         return Stroke(tuple(vertices), self._seen_tags(line))
-
-    def is_dead_end(self, vertex: Vertex) -> bool:
-        return (
-            vertex.node is not None
-            and self.network.degree[np.searchsorted(self.network.ids, vertex.node)] == 1
-        )
 
     def _join(self, trail: Floats) -> Vertex | None:
         """Where a line's first point meets the map: a dead end, or the road ahead or beside."""
@@ -51,7 +45,7 @@ class Joiner:
         edges = np.sort(network.lines.query(shapely.Point(tip), "dwithin", _REACH_M))
         if self.seen.level[self._seen_edge(tip)]:
             return None
-        corners = network.tail.reshape(-1, 2)[edges]
+        corners = network.corners[edges]
         dead = corners[network.degree[corners] == 1]
         facing = dead[
             (dot(unit(network.xy[dead] - tip), ahead) > 0.7)
@@ -60,7 +54,7 @@ class Joiner:
         if len(facing):
             return self._node(facing[norm(network.xy[facing] - tip).argmin()])
         edges = edges[(network.level[edges] == 0) & (network.rank[edges] <= _MOTORWAY_RANK)]
-        corners = network.tail.reshape(-1, 2)[edges]
+        corners = network.corners[edges]
         probes = tip + np.arange(0, _REACH_M, 0.5)[:, None, None] * ahead
         feet = foot(probes, network.xy[corners[:, 0]], network.xy[corners[:, 1]])
         misses = norm(feet - probes)
@@ -74,12 +68,12 @@ class Joiner:
         apart = norm(network.xy[corners[edge]] - feet[step, edge])
         if apart.min() <= _SAME_NODE_M:
             return self._node(corners[edge, apart.argmin()])
-        return self._vertex(feet[step, edge], (network.way_ids[network.way[edges[edge]]],))
+        return Vertex(*network.position(feet[step, edge]), None, (network.way_id(edges[edge]),))
 
     def _seen_tags(self, line: Floats) -> Tags:
         start, stop = line[(len(line) - 1) // 2 :][:2]
         edge = self._seen_edge((start + stop) / 2)
-        theirs = self.seen.tags[self.seen.way[edge]]
+        theirs = self.seen.tags_of(edge)
         tags = {key: theirs[key] for key in _TAKEN_FROM_EVIDENCE if key in theirs}
         direction = flow(theirs) * dot(stop - start, self.seen.direction[2 * edge])
         return tags | ({"oneway": "yes" if direction > 0 else "-1"} if direction else {})
@@ -88,10 +82,4 @@ class Joiner:
         return int(self.seen.lines.nearest(shapely.Point(point)))
 
     def _node(self, index: int) -> Vertex:
-        id_ = int(self.network.ids[index])
-        node = self.network.map.nodes[id_]
-        return Vertex(node.lon, node.lat, id_)
-
-    def _vertex(self, xy: Floats, ways: tuple[int, ...] = ()) -> Vertex:
-        lon, lat = self.network.plane.degrees(xy).round(DECIMALS).tolist()
-        return Vertex(lon, lat, None, ways)
+        return Vertex.of(self.network.map, self.network.ids[index])

@@ -50,7 +50,7 @@ def missing_roads(network: Network, seen: Network, extent: Extent, name: str) ->
             continue  # the map has it, as a path
         strokes = tuple(joiner.stroke(line, arms) for line in lines)
         joins = [v for stroke in strokes for v in stroke.vertices if v.node is not None or v.ways]
-        dead_ends = [vertex.node for vertex in joins if vertex.node and joiner.is_dead_end(vertex)]
+        dead_ends = [v.node for v in joins if v.node and v.node in network.dead_ends]
         clearance = distances(network, points, _CLEAR_M)
         if clearance.max() < _CLEAR_M and not (dead_ends and len(joins) > 1):
             continue

@@ -8,9 +8,10 @@ import shapely
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
+from ml.arrays import spans
 from ml.geo.projection import Floats
 from ml.geo.skeleton import centre_pixels, trace
-from ml.geo.vectors import cross, dot, heading, norm, unit
+from ml.geo.vectors import cross, dot, doubled, heading, left, norm, unit
 from ml.graph.elements import Node, Way
 from ml.graph.map import Map
 from ml.graph.network import Network
@@ -47,10 +48,8 @@ def driven_lines(steps: Steps, network: Network) -> Map:
 
 
 def _placed(points: Floats, directions: Floats) -> Floats:
-    """Doubling the angle makes opposite directions one."""
-    x, y = directions.T
     scale = _OFF_ROAD_M / (2 * np.sin(_OFF_COURSE))
-    return np.column_stack([points, scale * (x * x - y * y), scale * 2 * x * y])
+    return np.column_stack([points, scale * doubled(directions)])
 
 
 def _is_stray(steps: Steps, network: Network) -> np.ndarray:
@@ -92,8 +91,8 @@ def _traffic(steps: Steps, corner: Floats) -> np.ndarray:
     """Pixels of driving in each pixel."""
     start, way = steps.start / _PIXEL_M - corner, (steps.end - steps.start) / _PIXEL_M
     counts = np.ceil(norm(way)).astype(int)
-    step = np.repeat(np.arange(len(counts)), counts)
-    share = (np.arange(len(step)) - (counts.cumsum() - counts)[step] + 0.5) / counts[step]
+    step, place = spans(0, counts)
+    share = (place + 0.5) / counts[step]
     side = _TILE_PX + 2 * _RIM_PX
     x, y = (start[step] + share[:, None] * way[step]).round().astype(int).T
     inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < side)
@@ -139,7 +138,7 @@ def _shared_stretches(lines: list[Floats], steps: Steps) -> Iterator[Floats]:
     trips = np.bincount(passes.gate, minlength=len(points))
     offsets = np.bincount(passes.gate, passes.offset, len(points)) / np.maximum(trips, 1)
     cuts = np.cumsum([len(own) for own, _ in gates])[:-1]
-    moves = offsets[:, None] * directions[:, ::-1] * (-1, 1)
+    moves = offsets[:, None] * left(directions)
     for line, move, many in zip(
         *(np.split(values, cuts) for values in (points, moves, trips >= FEWEST_TRIPS)), strict=True
     ):

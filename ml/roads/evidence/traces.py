@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from ml.errors import InputError
-from ml.findings import Finding
+from ml.findings import Finding, surest_first
 from ml.geo.tracks.points import Tracks
 from ml.graph.elements import Box
 from ml.graph.map import Map
@@ -47,7 +47,7 @@ def with_traces(
     findings = [driven.get(finding.fingerprint, finding) for finding in findings]
     roads = [r for r in driven_roads(network, steps, extent) if r.finding.confidence >= LISTED_FROM]
     findings = _merged(findings, set(driven), roads, network)
-    return sorted(findings, key=lambda finding: (-finding.confidence, finding.fingerprint))
+    return surest_first(findings)
 
 
 def _merged(
@@ -55,8 +55,7 @@ def _merged(
 ) -> list[Finding]:
     """A road between a finding's own dead ends shapes its mend. One that leads elsewhere wins."""
     results = {finding.fingerprint: finding for finding in findings}
-    dead_ends = set(network.ids[network.degree == 1].tolist())
-    ends = {f.fingerprint: dead_ends.intersection(joined_nodes(f)) for f in findings}
+    ends = {f.fingerprint: network.dead_ends.intersection(joined_nodes(f)) for f in findings}
     owners = {node: key for key in reversed(ends) for node in ends[key]}
     for road in roads:
         keys = [key for key in dict.fromkeys(map(owners.get, road.dead_ends)) if key in results]

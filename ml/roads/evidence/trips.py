@@ -6,9 +6,10 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from ml.arrays import Columns
 from ml.geo.projection import Floats
 from ml.geo.tracks.points import Tracks
-from ml.geo.vectors import cross, dot, mileage, norm, unit
+from ml.geo.vectors import cross, dot, left, mileage, norm, resampled, unit
 from ml.graph.network import Ints, Network
 from ml.roads.evidence.extent import Extent
 
@@ -34,7 +35,7 @@ class Passes:
 
 
 @dataclass(frozen=True)
-class Steps:
+class Steps(Columns):
     start: Floats
     end: Floats
     trip: Ints
@@ -50,7 +51,7 @@ class Steps:
                 part = _steps(batch.select(np.isin(batch.trip, batch.trip[inside])), network, first)
                 parts.append(part[shapely.contains_xy(outline, part.middle)] if outline else part)
             first += batch.trips
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return cls.joined(parts)
 
     @classmethod
     def along(cls, network: Network) -> "Steps":
@@ -58,16 +59,13 @@ class Steps:
         tails, heads = network.xy[network.tail[::2]], network.xy[network.head[::2]]
         return cls(tails, heads, np.arange(len(tails)))
 
-    def __getitem__(self, index: np.ndarray) -> "Steps":
-        return Steps(self.start[index], self.end[index], self.trip[index])
-
     @property
     def middle(self) -> Floats:
         return (self.start + self.end) / 2
 
     def passes(self, points: Floats, directions: Floats, reach: float = GATE_M) -> Passes:
         """Through a gate at each point, with or against its direction."""
-        across = reach * directions[:, ::-1] * (-1, 1)
+        across = reach * left(directions)
         gates = shapely.STRtree(
             shapely.linestrings(np.stack([points - across, points + across], 1))
         )
@@ -90,12 +88,9 @@ class Steps:
 
 def gates_on(line: Floats, spacing_m: float) -> tuple[Floats, Floats]:
     """Evenly spaced points from end to end, and the line's direction at each."""
-    along = mileage(line)
-    metres = np.linspace(0, along[-1], int(along[-1] / spacing_m) + 2)
-    behind, points, ahead = (
-        np.column_stack([np.interp(metres + shift, along, axis) for axis in line.T])
-        for shift in (-spacing_m, 0, spacing_m)
-    )
+    length = mileage(line)[-1]
+    metres = np.linspace(0, length, int(length / spacing_m) + 2)
+    behind, points, ahead = (resampled(line, metres + side * spacing_m) for side in (-1, 0, 1))
     return points, unit(ahead - behind)
 
 

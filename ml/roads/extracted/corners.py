@@ -3,9 +3,10 @@
 import numpy as np
 import shapely
 
+from ml.geo.nearness import near
 from ml.geo.vectors import dot, foot, heading, norm, unit
 from ml.graph.network import Ints, Network
-from ml.roads.locate.ends import TRAIL_STEPS, Ends
+from ml.roads.locate.ends import Ends
 
 REACH_M = 30
 _BEND = np.cos(np.radians(45))
@@ -22,18 +23,14 @@ class EndsAndCorners(Ends):
         arrivals[back] = heading(network.trail(network.xy[network.tail[back]], back, 6))
         others = arrivals[network.leaving(network.tail[back])]
         goes_on = (-dot(others, arrivals[back, None]) > _BEND).any(axis=1)
-        self.half_edge = np.concatenate([self.dead.half_edge, back[~goes_on]])
-        self.node, self.edge = network.tail[self.half_edge], self.half_edge // 2
-        self.xy = network.xy[self.node]
-        self.trail = network.trail(self.xy, self.half_edge, TRAIL_STEPS)
-        self.heading = heading(self.trail)
+        self._place(network, np.concatenate([self.dead.half_edge, back[~goes_on]]))
 
     def landings(self, network: Network) -> tuple[Ints, Ints, np.ndarray]:
         """The corners with a road close ahead, each one's nearest such edge, and the point."""
         first = len(self.dead)
         end, edge = network.lines.query(shapely.points(self.xy[first:]), "dwithin", REACH_M)
         end = end + first
-        hub = foot(self.xy[end], *network.xy[network.tail.reshape(-1, 2)[edge].T])
+        hub = foot(self.xy[end], *network.xy[network.corners[edge].T])
         step = hub - self.xy[end]
         ahead = np.flatnonzero((dot(unit(step), self.heading[end]) > _AHEAD) & (norm(step) > 3.5))
         ahead = ahead[np.argsort(norm(step[ahead]), kind="stable")]
@@ -42,8 +39,7 @@ class EndsAndCorners(Ends):
 
     def claims(self, used: Ints) -> Ints:
         """What each end competes for. A used corner counts as the first used end near it."""
-        points = shapely.points(self.xy[used])
-        one, other = used[shapely.STRtree(points).query(points, "dwithin", REACH_M)]
+        one, other = used[near(self.xy[used], self.xy[used], REACH_M)]
         claims = np.arange(len(self))
         np.minimum.at(claims, one[one >= len(self.dead)], other[one >= len(self.dead)])
         return claims

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ml.geo.projection import Floats
-from ml.geo.vectors import unit
-
-_LEFT = np.array([[0, 1], [-1, 0]])
+from ml.geo.vectors import left, unit
 
 
 def decoys(roads: list[Floats], size: int, rng: np.random.Generator) -> Iterator[Floats]:
@@ -16,13 +14,13 @@ def decoys(roads: list[Floats], size: int, rng: np.random.Generator) -> Iterator
     along = unit(np.concatenate([road[6:] - road[:-6] for road in roads]))
     clutter = rng.lognormal(-0.7, 0.6) * (len(points) / 1000 + 8)
     for at in rng.integers(len(points), size=rng.poisson(0.9 * clutter)):
-        across = _turned(along[at] @ _LEFT * rng.choice([-1, 1]), rng.normal(0, 0.3))
+        across = _turned(left(along[at]) * rng.choice([-1, 1]), rng.normal(0, 0.3))
         setback = rng.choice([0, rng.lognormal(3, 0.7)], p=[0.45, 0.55])
         yield from _driveway(points[at] + setback * across, across, rng)
     for at in rng.integers(len(points), size=rng.poisson(0.06 * clutter)):
         yield from _car_park(points[at], along[at] * rng.choice([-1, 1]), rng)
     for at in rng.integers(len(points), size=rng.poisson(0.15 * clutter)):
-        beside = along[at] @ _LEFT * rng.choice([-1, 1]) * rng.uniform(5, 25)
+        beside = left(along[at]) * rng.choice([-1, 1]) * rng.uniform(5, 25)
         yield _wander(points[at] + beside, along[at], rng.lognormal(3.4, 0.7), 0.005, rng)
     for _ in range(rng.poisson(0.8 * clutter)):
         direction = _turned(np.array([1, 0]), rng.uniform(0, 7))
@@ -39,7 +37,7 @@ def _driveway(start: Floats, direction: Floats, rng: np.random.Generator) -> Ite
 
 
 def _car_park(corner: Floats, along: Floats, rng: np.random.Generator) -> Iterator[Floats]:
-    across = along @ _LEFT
+    across = left(along)
     corner = corner + across * rng.uniform(15, 60)
     aisles, spacing, length = rng.integers(2, 6), rng.uniform(16, 30), rng.uniform(30, 110)
     for aisle in range(aisles):
@@ -58,4 +56,4 @@ def _wander(
 
 
 def _turned(direction: Floats, radians: float) -> Floats:
-    return np.cos(radians) * direction + np.sin(radians) * (direction @ _LEFT)
+    return np.cos(radians) * direction + np.sin(radians) * left(direction)

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from ml.geo.projection import Floats
-from ml.geo.vectors import dot, norm, unit
+from ml.geo.vectors import dot, left, norm, unit
 from ml.roads.extracted.decoys import decoys
 from ml.roads.extracted.scenes import SIZE_PX, Scene
 
@@ -60,7 +61,7 @@ def degraded(scene: Scene, rng: np.random.Generator) -> Image:
     _nick(image, scene.roads, habits, rng)
     grain = _field(rng.uniform(2.5, 7), rng) * rng.uniform(0.02, 0.11)
     logit = (image + grain * (image > 0.1) - 0.5) * rng.uniform(6, 14)
-    return (1 / (1 + np.exp(-logit))).astype(np.float32)
+    return expit(logit).astype(np.float32)
 
 
 def _drawn(marks: list[tuple[Floats, Floats]], rng: np.random.Generator) -> Image:
@@ -89,7 +90,7 @@ def _nick(image: NDArray, roads: list[Floats], habits: _Habits, rng: np.random.G
     for road in (own for line in roads if len(line) > 20 for own in (line, line[::-1])):
         if rng.random() < habits.nicks:
             at = rng.integers(5, 12 if rng.random() < 0.6 else len(road) - 5)
-            across = unit(road[at + 4] - road[at - 4])[::-1] * (1, -1) + rng.normal(0, 0.25, 2)
+            across = left(unit(road[at - 4] - road[at + 4])) + rng.normal(0, 0.25, 2)
             start, stop = (road[at] + np.outer((-6, 6), across)).round().astype(int).tolist()
             cv2.line(image, start, stop, 0.3, int(rng.integers(2, 7)))
 

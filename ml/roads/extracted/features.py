@@ -7,14 +7,15 @@ import shapely
 from scipy.spatial import KDTree
 
 from ml.geo.masks.tracing import EDGE_M, TIP_M
+from ml.geo.nearness import distances_to, near
 from ml.geo.projection import Floats
-from ml.geo.vectors import dot, points_along, turn
+from ml.geo.vectors import dot, doubled, left, points_along, turn
 from ml.graph.network import Ints, Network
 from ml.roads.extracted.survey import ON_LINK_M, MaskSurvey
 from ml.roads.locate.candidates import SNAP
 from ml.roads.locate.features.alignment import aims, likeness
 from ml.roads.locate.features.between import detours
-from ml.roads.locate.features.columns import pick, spread
+from ml.roads.locate.features.columns import by_arm, pick, spread
 from ml.roads.locate.features.landing import landing
 from ml.runtime.trees import Table, rows_of
 
@@ -78,9 +79,7 @@ def _tips(survey: MaskSurvey) -> Table:
         for key in ("widths", "probabilities")
     )
     back = points_along(ends.trail, np.array([6.0, 20, 45]))
-    points = shapely.points(ends.xy)
-    near = shapely.STRtree(points[network.degree[ends.node] == 1]).query(points, "dwithin", 80)[0]
-    stretch_m = np.bincount(network.stretch, network.length)[network.stretch[ends.edge]]
+    neighbours = near(ends.xy, ends.xy[network.degree[ends.node] == 1], 80)[0]
     return {
         **{f"width_{at}": own / survey.usual_width for at, own in enumerate(widths.T)},
         **{f"probability_{at}": own for at, own in enumerate(chances.T)},
@@ -90,10 +89,10 @@ def _tips(survey: MaskSurvey) -> Table:
         "spread": _of_ways(network, "spread")[ends.edge] / survey.usual_width,
         "probability": _of_ways(network, "probability")[ends.edge],
         "edge_m": np.array([meta.get("edge", EDGE_M) for meta in metas], float),
-        "stretch_m": np.minimum(stretch_m, LARGE_M / 2),
+        "stretch_m": np.minimum(network.stretch_length[ends.edge], LARGE_M / 2),
         "hook": abs(turn(back[:, 0] - ends.xy, back[:, 1] - back[:, 0])),
         "bend": abs(turn(back[:, 1] - back[:, 0], back[:, 2] - back[:, 1])),
-        "ends_near": np.bincount(near, minlength=len(points)),
+        "ends_near": np.bincount(neighbours, minlength=len(ends)),
     }
 
 
@@ -101,7 +100,7 @@ def _twin(survey: MaskSurvey) -> Table:
     """A road beside the one landed on makes it a carriageway, which few roads join."""
     network, links = survey.network, survey.candidates
     along = network.direction[2 * links.edges[:, 0]]
-    across = along[:, None, ::-1] * (1, -1) * [[-_TWIN_M], [_TWIN_M]]
+    across = left(along)[:, None] * [[_TWIN_M], [-_TWIN_M]]
     link, edge = network.lines.query(shapely.linestrings(links.hub[:, None] + across), "intersects")
     apart = shapely.distance(shapely.points(links.hub[link]), network.lines.geometries[edge])
     beside = (abs(dot(network.direction[2 * edge], along[link])) > 0.97) & (apart > 5)
@@ -113,7 +112,7 @@ def _twin(survey: MaskSurvey) -> Table:
 def _around(survey: MaskSurvey, xy: Floats) -> Table:
     """How ragged the mask is nearby. In a clean one, a dead end is more often a real one."""
     whole = survey.whole
-    middles = whole.xy[whole.tail.reshape(-1, 2)].mean(axis=1)
+    middles = whole.xy[whole.corners].mean(axis=1)
     loose = np.bincount(survey.piece, whole.length)[survey.piece] < LARGE_M / 4
     thin = _of_ways(whole, "width") < 0.6 * survey.usual_width
     tips = (whole.degree[whole.tail] == 1).reshape(-1, 2).sum(axis=1) * ~survey.is_crumb[
@@ -126,8 +125,8 @@ def _around(survey: MaskSurvey, xy: Floats) -> Table:
         loose * whole.length,
         thin * whole.length,
     ]
-    near = KDTree(xy).sparse_distance_matrix(KDTree(middles), _AROUND_M, output_type="coo_matrix")
-    road, *sums = (near.tocsr().astype(bool) @ np.column_stack(columns)).T
+    close = KDTree(xy).sparse_distance_matrix(KDTree(middles), _AROUND_M, output_type="coo_matrix")
+    road, *sums = (close.tocsr().astype(bool) @ np.column_stack(columns)).T
     names = ("tips_around", "crumbs_around", "loose_around", "thin_around")
     return {"road_around_m": road} | {
         name: own / (road + 500) for name, own in zip(names, sums, strict=True)
@@ -144,19 +143,14 @@ def _along(survey: MaskSurvey) -> Table:
         np.column_stack([leg, survey.piece[edge]])[~survey.is_crumb[survey.piece[edge]]], axis=0
     )
     middles = shapely.points(survey.courses[present][:, 4])
-    clearance = survey.network.lines.query_nearest(
-        middles, return_distance=True, all_matches=False
-    )[1]
+    clearance = distances_to(survey.network.lines, middles)
     measured = {
         "crumbs": crumbs,
         "pieces_passed": np.bincount(passed[:, 0], minlength=len(legs)),
         "crumb_spacing_m": shapely.length(legs) / (crumbs + 1),
         "clearance": clearance / np.maximum(shapely.length(legs) / 2, 0.1),
     }
-    table = {name: np.full(present.shape, np.nan) for name in measured}
-    for name, values in measured.items():
-        table[name][present] = values
-    return table
+    return by_arm(present, measured)
 
 
 def _pieces(survey: MaskSurvey) -> Table:
@@ -175,10 +169,8 @@ def _pieces(survey: MaskSurvey) -> Table:
     ]
     is_large = metres[piece] > LARGE_M / 4
     ashore = np.full(len(metres), 200.0)
-    edge, distance = shapely.STRtree(whole.lines.geometries[is_large]).query_nearest(
-        whole.lines.geometries[~is_large], 200, return_distance=True, all_matches=False
-    )
-    np.minimum.at(ashore, piece[~is_large][edge[0]], distance)
+    mainland, lines = shapely.STRtree(whole.lines.geometries[is_large]), whole.lines.geometries
+    np.minimum.at(ashore, piece[~is_large], distances_to(mainland, lines[~is_large], 200))
     table = {
         "width": mean(_of_ways(whole, "width")) / survey.usual_width,
         "spread": mean(_of_ways(whole, "spread")) / survey.usual_width,
@@ -186,7 +178,7 @@ def _pieces(survey: MaskSurvey) -> Table:
         "tips": count(whole.degree == 1),
         "junctions": count(whole.degree > 2),
         "at_edge": count(np.array(at_edge)),
-        "straightness": np.hypot(*(mean(part) for part in _doubled(whole.direction[::2]))),
+        "straightness": np.hypot(*map(mean, doubled(whole.direction[::2]).T)),
         "ashore_m": ashore,
         **_around(survey, whole.xy[np.unique(whole.component, return_index=True)[1]]),
     }
@@ -199,9 +191,3 @@ def _of_ways(network: Network, key: str) -> Floats:
     """For each edge. A road that a mend has added has no measures."""
     metas = [network.map.ways[id_].meta or {} for id_ in network.way_ids]
     return np.array([meta.get(key, np.nan) for meta in metas], float)[network.way]
-
-
-def _doubled(direction: Floats) -> tuple[Floats, Floats]:
-    """At twice the angle, opposite directions are the same."""
-    x, y = direction.T
-    return x * x - y * y, 2 * x * y

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scipy.cluster.hierarchy import DisjointSet
 
 from ml.errors import EditRefused
-from ml.findings import Finding, Proposal
+from ml.findings import Finding, Proposal, surest_first
 from ml.geo.projection import Floats
 from ml.geo.vectors import norm
 from ml.graph.elements import Box
@@ -56,7 +56,7 @@ def examine_mask(map_: Map, options: Options, progress: Progress = silent) -> li
         piece for piece in np.flatnonzero(check.false >= LIKELY).tolist() if piece not in spared
     ]
     findings += map(check.fragment_finding, check.clusters(pieces))
-    return sorted(findings, key=lambda finding: (-finding.confidence, finding.fingerprint))
+    return surest_first(findings)
 
 
 def propose_in_mask(map_: Map, boxes: list[Box], options: Options) -> list[Finding | None]:

@@ -7,13 +7,12 @@ chain that it is part of: a row of dashes is a road if it leads somewhere.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ml.geo.projection import Floats
-from ml.graph.network import Ints
+from ml.graph.network import Ints, components
 from ml.roads.extracted.features import LARGE_M, Measures
 from ml.roads.locate.features.columns import pick, spread
+from ml.roads.locate.features.rivalry import best_rival
 from ml.runtime.trees import Table, Trees, rows_of
 from ml.runtime.weights import Weights
 
@@ -78,24 +77,12 @@ def in_context(measures: Measures, score: Floats) -> tuple[Table, Table]:
     arms = {name: pick(values, joined) for name, values in small.items()}
     arms["behind_best"] = arms["best_link"] - score[:, None]
     arms["other_ends"] = arms["linked_ends"] - np.nan_to_num(pick(of_end[:-1], measures.link_ends))
-    arms["lead"] = score[:, None] - _best_rival(measures.link_ends, score)
+    arms["lead"] = score[:, None] - best_rival(measures.link_ends, score)
     return measures.links | spread(arms) | {"score": score}, measures.pieces | context
 
 
 def _chain_length(joined: Ints, metres: Floats) -> Floats:
     """The length of each piece with all that these links join it to."""
     link, slot = np.nonzero(joined >= 0)
-    graph = coo_array(
-        (np.ones(len(link)), (joined[link, 0], joined[link, slot])), (len(metres),) * 2
-    )
-    chain = connected_components(graph, directed=False)[1]
+    chain = components(joined[link, 0], joined[link, slot], len(metres))
     return np.minimum(np.bincount(chain, metres)[chain], LARGE_M)
-
-
-def _best_rival(ends: Ints, score: Floats) -> Floats:
-    """For each end of each link, the best score of the other links that want it."""
-    best, second = np.zeros((2, ends.max(initial=0) + 2))
-    np.maximum.at(best, ends, score[:, None])
-    leads = best[ends] == score[:, None]
-    np.maximum.at(second, ends, np.where(leads, 0, score[:, None]))
-    return np.where(ends < 0, np.nan, np.where(leads, second[ends], best[ends]))

@@ -1,7 +1,5 @@
 """The links that a traced map might lack, and the course that each would take."""
 
-from dataclasses import fields
-
 import numpy as np
 import shapely
 
@@ -9,15 +7,15 @@ from ml.geo.projection import Floats
 from ml.geo.vectors import dot, norm, unit
 from ml.graph.network import Ints, Network
 from ml.roads.extracted.corners import EndsAndCorners
-from ml.roads.locate.candidates import ARM_M, CROSSING, GAP, SNAP, Candidates, find_candidates
+from ml.roads.locate.candidates import ARM_M, CROSSING, GAP, SNAP, Candidates
 from ml.roads.locate.ends import Ends
+from ml.roads.locate.search import find_candidates
+from ml.roads.mend.shapes import cubic
 
 FAR_M = 110
 """Trees hide longer stretches of a side road than mappers ever leave out."""
 _BESIDE_M = 7
-_CUBIC = np.array(
-    [[(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3] for t in np.linspace(0, 1, 9)]
-)
+_SHARES = np.linspace(0, 1, 9)
 
 
 def find_links(network: Network, ends: EndsAndCorners) -> Candidates:
@@ -27,9 +25,7 @@ def find_links(network: Network, ends: EndsAndCorners) -> Candidates:
         _snaps(*_far_landings(network, ends.dead)),
         _snaps(*ends.landings(network)),
     )
-    links = Candidates(
-        *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Candidates))
-    )
+    links = Candidates.joined(parts)
     links = links[links.sort != CROSSING]
     present = links.ends >= 0
     inner = courses(links, ends)[present]
@@ -47,9 +43,7 @@ def courses(links: Candidates, ends: Ends) -> Floats:
     length, chord = norm(goals - tips), unit(goals - tips)
     trust = np.clip(length / 15 - 0.5, 0, 1) * np.maximum(dot(chord, heading), 0)
     second = tips + unit(chord + trust[..., None] * (heading - chord)) * length[..., None] / 3
-    across = (links.sort == GAP)[:, None, None]
-    third = np.where(across, second[:, [1, 0, 2, 3]], (second + goals) / 2)
-    return np.einsum("tc,clek->letk", _CUBIC, np.stack([tips, second, third, goals]))
+    return cubic(tips, second, goals, links.sort == GAP, _SHARES)
 
 
 def _passes_the_tip(links: Candidates, network: Network, ends: EndsAndCorners) -> np.ndarray:
@@ -73,11 +67,4 @@ def _far_landings(network: Network, ends: Ends) -> tuple[Ints, Ints, Floats]:
 
 
 def _snaps(end: Ints, edge: Ints, hub: Floats) -> Candidates:
-    none = np.full((len(end), 3), -1)
-    return Candidates(
-        np.full(len(end), SNAP),
-        np.column_stack([end, none]),
-        hub,
-        np.column_stack([edge, none[:, 0]]),
-        none[:, 0],
-    )
+    return Candidates.of(SNAP, end[:, None], hub, edge[:, None])

@@ -6,7 +6,7 @@ from ml.graph.network import Ints
 from ml.roads.extracted.features import LARGE_M, Measures
 from ml.roads.locate.candidates import GAP, JUNCTION
 from ml.roads.locate.detours import LONGEST_M
-from ml.roads.locate.reasons import NEAR_MISS_M, Account, metres
+from ml.roads.locate.reasons import NEAR_MISS_M, Account, metres, way_round
 
 _THIN = 0.6
 
@@ -29,10 +29,8 @@ def break_account(measures: Measures, link: int) -> Account:
         said += " Specks of road lie between."
     if facts["lesser_metres"] < LARGE_M and facts["joins_pieces"]:
         said += f" Without a link, {metres(facts['lesser_metres'])} of road are cut off."
-    elif detour < LONGEST_M:
-        said += f" The way round is {round(detour, -1):.0f} m."
     else:
-        said += f" There is no way round under {LONGEST_M / 1000:g} km."
+        said += f" {way_round(detour)}"
     effect = np.sqrt(min(detour / LONGEST_M, facts["lesser_metres"] / LARGE_M))
     return Account(kind, title, said, round(float(effect), 3))
 

@@ -12,7 +12,7 @@ from ml.geo.maps import format_of, read_map
 from ml.geo.projection import Floats
 from ml.geo.skeleton import centre_lines
 from ml.geo.source import ReadOptions
-from ml.geo.vectors import mileage
+from ml.geo.vectors import mileage, resampled
 from ml.graph.network import Network
 
 SIZE_PX = 1500
@@ -33,7 +33,7 @@ class Scene:
 def scenes_of(path: Path, rng: np.random.Generator) -> Iterator[Scene]:
     """A mask without georeference is taken to have a metre a pixel."""
     network = Network(read_map(path, ReadOptions(pixel_size=1)))
-    segments = network.xy[network.tail].reshape(-1, 2, 2)
+    segments = network.xy[network.corners]
     is_street = network.rank >= _STREET_RANK
     low = network.xy.min(axis=0) - rng.uniform(0, 500, 2)
     if format_of(path) == "mask" and (box := network.map.bounds):
@@ -57,6 +57,5 @@ def as_seen(segments: Floats) -> list[Floats]:
 
 
 def _every_metre(line: Floats) -> Floats:
-    along = mileage(line)
-    steps = np.linspace(0, along[-1], int(along[-1]) + 2)
-    return np.column_stack([np.interp(steps, along, values) for values in line.T])
+    length = mileage(line)[-1]
+    return resampled(line, np.linspace(0, length, int(length) + 2))

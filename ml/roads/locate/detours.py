@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from ml.arrays import grouped
 from ml.geo.projection import Floats
 from ml.graph.network import Ints, Network
 
@@ -26,10 +27,7 @@ def road_distances(network: Network, sources: Ints, targets: Ints) -> Floats:
     distances = np.full(len(sources), LONGEST_M)
     asked = np.flatnonzero(network.component[sources] == network.component[targets])
     tiles = np.floor(network.xy[sources[asked]] / _TILE_M) @ [1, 1j]
-    order = np.lexsort((sources[asked], tiles))
-    for pairs in (
-        np.split(asked[order], np.flatnonzero(np.diff(tiles[order])) + 1) if len(asked) else ()
-    ):
+    for pairs in (asked[rows] for rows in grouped(tiles)):
         points = network.xy[np.concatenate([sources[pairs], targets[pairs]])]
         low, high = points.min(axis=0) - LONGEST_M / 2, points.max(axis=0) + LONGEST_M / 2
         strip = by_x[slice(*np.searchsorted(sorted_x, [low[0], high[0]]))]

@@ -1,11 +1,13 @@
 """The dead ends that nothing in the map explains."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ml.geo.projection import Floats
 from ml.geo.vectors import heading, points_along, unit
 from ml.graph import classes
-from ml.graph.network import Network
+from ml.graph.network import Ints, Network
 
 TRAIL_STEPS = 14
 
@@ -18,9 +20,12 @@ class Ends:
             [not _explained(network, id_) for id_ in network.ids[nodes].tolist()], bool
         )
         chosen = (open_ | explained_too) & network.own[inwards // 2]
-        self.node = nodes[chosen]
-        self.half_edge = inwards[chosen]
+        self._place(network, inwards[chosen])
+
+    def _place(self, network: Network, half_edges: Ints) -> None:
+        self.half_edge = half_edges
         """The half-edge from each end back into its road."""
+        self.node = network.tail[half_edges]
         self.edge = self.half_edge // 2
         self.xy = network.xy[self.node]
         self.trail = network.trail(self.xy, self.half_edge, TRAIL_STEPS)
@@ -29,6 +34,7 @@ class Ends:
     def __len__(self) -> int:
         return len(self.node)
 
+    @cached_property
     def rays(self) -> dict[str, tuple[Floats, Floats]]:
         """Ways to continue each road, as a point and a direction. The tip itself may be off."""
         tip, second, third = (self.trail[:, index] for index in range(3))

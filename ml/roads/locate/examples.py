@@ -7,18 +7,19 @@ to get more of them from each pass, and weighed down again so that the chances c
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
 
+from ml.geo.nearness import near
 from ml.geo.projection import Floats, Plane
 from ml.geo.vectors import norm
 from ml.graph.classes import NetworkName
 from ml.graph.map import Map
 from ml.graph.network import Ints, Network
 from ml.roads.breaking import Fault, break_map
-from ml.roads.locate.candidates import CROSSING, SNAP, Candidates, find_candidates
+from ml.roads.locate.candidates import CROSSING, SNAP, Candidates
 from ml.roads.locate.features.columns import pick
 from ml.roads.locate.islands import SMALL_M
+from ml.roads.locate.search import find_candidates
 from ml.roads.locate.survey import Survey
 
 EXPECTED_PER_KM = 0.6
@@ -60,8 +61,7 @@ def truth_of(
     culprit = culprits.max(axis=1)
     centres = network.plane.metres([*((fault.lon, fault.lat) for fault in faults), (0, 0)])
     crossings = np.flatnonzero(candidates.sort == CROSSING)
-    hubs = shapely.points(candidates.hub[crossings])
-    found, which = shapely.STRtree(shapely.points(centres[:-1])).query(hubs, "dwithin", 4)
+    found, which = near(candidates.hub[crossings], centres[:-1], 4)
     culprit[crossings[found]] = which
     sizes = np.array([*(len(fault.ends) for fault in faults), -1])[culprit]
     arms = (candidates.ends >= 0).sum(axis=1)

@@ -54,7 +54,7 @@ def closer_look(
     """The candidates that pass the sift and that no rule excuses, and all their features."""
     table = survey.quick(candidates)
     score = sift.chance(table)
-    table |= rivalry(candidates, score, len(survey.ends))
+    table |= rivalry(candidates, score)
     kept = np.flatnonzero((score >= SIFTED_BELOW) | keep_all)
     table = rows_of(table, kept) | survey.slow(candidates[kept])
     allowed = ~_excused(table) | keep_all

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from ml.arrays import grouped
 from ml.geo.projection import Floats
 from ml.graph import classes
 from ml.graph.network import Ints
@@ -35,12 +36,9 @@ def find_islands(survey: Survey, explained: Ints) -> list[Island]:
     excused = network.component[[*np.flatnonzero(network.cut_off), *explained]]
     foreign = component[~network.own]
     chosen = np.flatnonzero(small & ~np.isin(component, [*excused, *foreign]))
-    chosen = chosen[np.argsort(component[chosen], kind="stable")]
     islands = []
-    for edges in (
-        np.split(chosen, np.flatnonzero(np.diff(component[chosen])) + 1) if len(chosen) else ()
-    ):
-        nodes = np.unique(network.tail.reshape(-1, 2)[edges])
+    for edges in (chosen[rows] for rows in grouped(component[chosen])):
+        nodes = np.unique(network.corners[edges])
         own_ways = {network.way_ids[way] for way in network.way[edges]}
         touching = {
             way for id_ in network.ids[nodes].tolist() for way in map_.ways_at(id_)

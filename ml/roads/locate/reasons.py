@@ -30,21 +30,17 @@ def account(survey: Survey, scored: Scored, index: int) -> Account:
     facts = {name: float(scored.table[name][index]) for name in _FACTS}
     edges = [survey.ends.edge[end] for end in candidates.ends[index] if end >= 0]
     edges += [edge for edge in candidates.edges[index] if edge >= 0]
-    roads = [network.tags[network.way[edge]] for edge in edges]
+    roads = [network.tags_of(edge) for edge in edges]
     kind, title, what = _describe(int(candidates.sort[index]), roads, facts)
     detour = facts["detour_m_most"]
-    if facts["component_m_least"] < LONGEST_M / 4 and detour >= LONGEST_M:
-        way_round = "Without a link, one side cannot be reached at all."
-    elif detour >= LONGEST_M:
-        way_round = f"There is no way round under {LONGEST_M / 1000:g} km."
-    else:
-        way_round = f"The way round is {round(detour, -1):.0f} m."
+    cut_off = facts["component_m_least"] < LONGEST_M / 4 and detour >= LONGEST_M
+    why = "Without a link, one side cannot be reached at all." if cut_off else way_round(detour)
     effect = network.rank[edges].min() / 9 * np.sqrt(detour / LONGEST_M)
-    return Account(kind, title, f"{what} {way_round}", round(float(effect), 3))
+    return Account(kind, title, f"{what} {why}", round(float(effect), 3))
 
 
 def island_account(network: Network, island: Island) -> Account:
-    own, other = (name_of(network.tags[network.way[e]]) for e in (island.edges[0], island.edge))
+    own, other = (name_of(network.tags_of(e)) for e in (island.edges[0], island.edge))
     apart = metres(float(norm(island.shore - network.xy[island.node])))
     length, effect = metres(island.length_m), float(network.rank[island.edges].max()) / 9
     reason = f"Nothing leads to these {length}. The nearest road, {other}, is {apart} away."
@@ -59,6 +55,12 @@ def name_of(tags: Tags) -> str:
         noun += " road"
     article = "" if noun == "steps" else "an " if noun[0] in "aeiou" else "a "
     return tags.get("name") or tags.get("ref") or article + noun
+
+
+def way_round(detour: float) -> str:
+    if detour >= LONGEST_M:
+        return f"There is no way round under {LONGEST_M / 1000:g} km."
+    return f"The way round is {round(detour, -1):.0f} m."
 
 
 def metres(length: float) -> str:

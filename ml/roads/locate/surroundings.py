@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 import shapely
 
+from ml.geo.nearness import distances_to
 from ml.geo.projection import Floats
 from ml.graph import classes
 from ml.graph.network import Network, way_points
@@ -42,12 +43,7 @@ class Surroundings:
         return _count(self.trees[sort], lines, within_m)
 
     def distance(self, sort: str, shapes: np.ndarray, most_m: float) -> Floats:
-        (index, _), metres = self.trees[sort].query_nearest(
-            shapes, most_m, return_distance=True, all_matches=False
-        )
-        distances = np.full(len(shapes), most_m, float)
-        distances[index] = metres
-        return distances
+        return distances_to(self.trees[sort], shapes, most_m)
 
     def barred(self, lines: np.ndarray) -> np.ndarray:
         """Whether each line runs through a fence or wall with no gate nearby."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ml.arrays import Columns
 from ml.geo.projection import Floats
 from ml.geo.vectors import foot, mileage, norm, points_along
 from ml.graph.network import Network
@@ -18,7 +19,7 @@ SHARES = np.linspace(0, 1, 25)
 
 
 @dataclass(frozen=True)
-class Examples:
+class Examples(Columns):
     holes: Holes
     truth: Floats
     """For each loose arm, the line that it lost, in even steps from its tip to its goal."""
@@ -43,12 +44,6 @@ class Examples:
         own = points_along(faults.line, np.maximum(metres, 0))
         other = points_along(faults.line[:, [1, 0, 2, 3]], np.maximum(-metres, 0))
         return cls(holes, np.where(metres[..., None] >= 0, own, other))
-
-    def __len__(self) -> int:
-        return len(self.truth)
-
-    def __getitem__(self, chosen: np.ndarray) -> "Examples":
-        return Examples(self.holes[chosen], self.truth[chosen])
 
     def zoomed(self, factors: Floats) -> "Examples":
         factors = factors[:, None, None, None]

@@ -1,13 +1,13 @@
 """The roads round a hole, as the curve network sees them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from math import prod
-from typing import Any
 
 import numpy as np
 
+from ml.arrays import Columns
 from ml.geo.projection import Floats
-from ml.geo.vectors import cross, dot, heading, meeting_point, norm, points_along, unit
+from ml.geo.vectors import cross, dot, heading, left, meeting_point, norm, points_along, unit
 from ml.graph.network import Ints, Network
 from ml.roads.locate.candidates import SNAP, Candidates
 from ml.roads.locate.ends import Ends
@@ -18,7 +18,7 @@ _MARKS_M = np.array([4.0, 10, 20, 35, 55])
 
 
 @dataclass(frozen=True)
-class Holes:
+class Holes(Columns):
     """Many holes, each with four slots for its arms. The loose arms come first.
 
     One loose arm must reach the road that the other arms are. Two must meet each other. More must
@@ -48,12 +48,6 @@ class Holes:
         start[snap, 1:] = candidates.hub[snap, None]
         arms[snap, 1:] = candidates.road_arms(network)[snap, :3]
         return cls.on(network, start, arms, loose)
-
-    def __len__(self) -> int:
-        return len(self.trail)
-
-    def __getitem__(self, chosen: Any) -> "Holes":
-        return Holes(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @property
     def tips(self) -> Floats:
@@ -91,8 +85,8 @@ class Views:
         leg = holes.goals()[hole, arm] - origin
         reach = norm(leg)
         forward = np.where(reach[:, None] > 2, unit(leg), heading(holes.trail[hole, arm]))
-        left = forward[:, ::-1] * [-1, 1] * np.where(mirrored[hole], -1, 1)[:, None]
-        axes = np.stack([forward, left], axis=1)
+        side = left(forward) * np.where(mirrored[hole], -1, 1)[:, None]
+        axes = np.stack([forward, side], axis=1)
         trail = (holes.trail[hole] - origin[:, None, None]) @ axes.transpose(0, 2, 1)[:, None]
         goal = (axes @ leg[..., None])[..., 0]
         present = holes.present[hole]

@@ -4,12 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
 
-import msgspec
 import numpy as np
 
 from ml.errors import EditRefused
 from ml.findings import Proposal
-from ml.graph.edits import apply, basis
+from ml.graph.edits import apply
 from ml.graph.map import Map
 from ml.graph.sketch import Sketch, sketch_edits
 from ml.roads.inpaint.holes import Inpainter
@@ -114,13 +113,7 @@ def proposal_of(map_: Map, sketch: Sketch, label: str, confidence: float) -> Pro
     edits = sketch_edits(map_, sketch)
     if not apply(map_, edits, map_.unused_ids()):
         raise EditRefused("The drawing changes nothing.")
-    return Proposal(
-        label=label,
-        confidence=round(float(confidence), 4),
-        edits=edits,
-        basis=basis(map_, edits),
-        detail=msgspec.json.decode(msgspec.json.encode(sketch)),
-    )
+    return Proposal.of(map_, edits, label, round(float(confidence), 4), sketch)
 
 
 def _label(scored: Scored, plan: Plan, shape: Shape) -> str:

@@ -56,6 +56,13 @@ def plain_drawings(holes: Holes) -> dict[str, Floats]:
     return {SMOOTH: _smooth(holes), STRAIGHT: _straight(holes.tips, holes.goals())}
 
 
+def cubic(tips: Floats, second: Floats, goals: Floats, is_gap: np.ndarray, t: Floats) -> Floats:
+    """Curves that leave each tip towards `second`, and arrive along the other end across a gap."""
+    third = np.where(is_gap[:, None, None], second[:, [1, 0, 2, 3]], (second + goals) / 2)
+    blend = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    return np.einsum("ct,chak->hatk", blend, np.stack([tips, second, third, goals]))
+
+
 def trust_scores(holes: Holes, curves: Curves, lines: Floats) -> Floats:
     """Signs that a drawing is right: the network is sure, and its own drawing is much the same."""
     away = (apart(lines, curves.lines).max(axis=2) * holes.loose).max(axis=1).clip(max=10)
@@ -68,19 +75,6 @@ def _straight(tips: Floats, goals: Floats) -> Floats:
 
 
 def _smooth(holes: Holes) -> Floats:
-    """Cubic curves that leave each end along its road, and arrive along the other across a gap."""
-    tips, goals, leaving = holes.tips, holes.goals(), heading(holes.trail)
-    third = norm(goals - tips)[..., None] / 3
-    second = tips + leaving * third
-    across = (holes.ends == 2)[:, None, None]
-    controls = [
-        tips,
-        second,
-        np.where(across, second[:, [1, 0, 2, 3]], (second + goals) / 2),
-        goals,
-    ]
-    t = SHARES[:, None]
-    blend = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]
-    return np.sum(
-        [point[:, :, None] * part for point, part in zip(controls, blend, strict=True)], axis=0
-    )
+    tips, goals = holes.tips, holes.goals()
+    second = tips + heading(holes.trail) * (norm(goals - tips)[..., None] / 3)
+    return cubic(tips, second, goals, holes.ends == 2, SHARES)

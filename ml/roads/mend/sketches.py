@@ -1,23 +1,22 @@
 """From lines in metres to sketches: shared nodes, few vertices and the neighbours' tags."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
 from ml.geo.projection import Floats
 from ml.geo.vectors import foot, mileage, norm
-from ml.graph.elements import DECIMALS, Tags
+from ml.graph.elements import Tags
 from ml.graph.sketch import Sketch, Stroke, Vertex
 from ml.roads.locate.candidates import CROSSING, GAP, JUNCTION, OVERSHOOT_M, SAME_NODE_M, Candidates
 from ml.roads.locate.islands import Island
 from ml.roads.locate.survey import Survey
+from ml.roads.mend.joins import joins_along
 
 SIMPLIFY_M = 0.6
 NUDGE_M = 3.0
 """A tip this close to where it should be is moved there, and not lengthened."""
-_PICK_UP_M = 1.5
-"""A new road takes in the nodes of other roads and paths that lie this close to it."""
 
 
 class Sketcher:
@@ -33,7 +32,7 @@ class Sketcher:
         if sort == JUNCTION:
             return self._junction(ends, lines)
         node, edges = candidates.node[index], candidates.edges[index]
-        ways = [self._way_id(edge) for edge in edges if edge >= 0]
+        ways = [self.network.way_id(edge) for edge in edges if edge >= 0]
         hub = (
             self._vertex(candidates.hub[index], ways)
             if node < 0
@@ -46,15 +45,15 @@ class Sketcher:
     def link(self, island: Island) -> Sketch:
         """The shortest road from an island to the others."""
         network = self.network
-        start, way = int(network.ids[island.node]), self._way_id(island.edge)
-        corners = network.tail.reshape(-1, 2)[island.edge]
+        start, way = int(network.ids[island.node]), self.network.way_id(island.edge)
+        corners = network.corners[island.edge]
         at_shore = corners[norm(network.xy[corners] - island.shore) <= SAME_NODE_M]
         goal = (
             self._node(network.ids[at_shore[0]])
             if len(at_shore)
             else self._vertex(island.shore, [way])
         )
-        tags = network.tags[network.way[network.leaving(np.array([island.node]))[0, 0] // 2]]
+        tags = network.tags_of(network.leaving(np.array([island.node]))[0, 0] // 2)
         return Sketch((Stroke((self._node(start), goal), {"highway": tags["highway"]}),))
 
     def _shared(self, hub: Vertex) -> Sketch:
@@ -136,7 +135,7 @@ class Sketcher:
     def _stroke(self, end: int, line: Floats, goal: Vertex) -> Stroke:
         line = shapely.simplify(shapely.linestrings(line), SIMPLIFY_M)
         corners = shapely.get_coordinates(line)
-        joins = list(self._joins(line, self.network.level[self.ends.edge[end]]))
+        joins = list(joins_along(self.highways, line, self.network.level[self.ends.edge[end]]))
         stops = joins + [
             (metres, self._vertex(corner))
             for metres, corner in zip(mileage(corners)[1:-1], corners[1:-1], strict=True)
@@ -144,41 +143,6 @@ class Sketcher:
         ]
         between = [vertex for _, vertex in sorted(stops, key=lambda stop: stop[0])]
         return self._oriented(end, [self._node(self._tip(end)), *between, goal])
-
-    def _joins(self, line: shapely.LineString, level: float) -> Iterator[tuple[float, Vertex]]:
-        """Where a new road meets others on its way, so that it leaves no unjoined crossing."""
-        highways, taken = self.highways, [0.0, line.length]
-        edges = highways.lines.query(line, "dwithin", _PICK_UP_M)
-        edges = np.sort(edges[highways.level[edges] == level])
-        corners = highways.tail.reshape(-1, 2)
-        beside_ends = (
-            norm(highways.xy[corners[edges], None] - shapely.get_coordinates(line)[[0, -1]]) < 0.01
-        )
-        edges = edges[~beside_ends.any(axis=(1, 2))]
-        if not len(edges):
-            return
-        crossed = edges[shapely.intersects(highways.lines.geometries[edges], line)]
-        loose = corners[edges][(highways.degree[corners[edges]] == 1) & highways.own[edges, None]]
-        nodes = np.unique([*corners[crossed].ravel(), *loose]).astype(int)
-        nodes = nodes[shapely.dwithin(shapely.points(highways.xy[nodes]), line, _PICK_UP_M)]
-        found = [
-            (shapely.Point(highways.xy[node]), self._node(highways.ids[node])) for node in nodes
-        ]
-        for edge in crossed[~np.isin(corners[crossed], nodes).any(axis=1)]:
-            point = shapely.intersection(
-                highways.lines.geometries[edge], line
-            ).representative_point()
-            found.append(
-                (
-                    point,
-                    self._vertex(np.array(point.coords[0]), [highways.way_ids[highways.way[edge]]]),
-                )
-            )
-        for point, vertex in found:
-            metres = line.project(point)
-            if all(abs(metres - other) > _PICK_UP_M for other in taken):
-                taken.append(metres)
-                yield metres, vertex
 
     def _oriented(self, end: int, vertices: list[Vertex]) -> Stroke:
         """A stroke in the node order of the road that it continues, so its tags still hold."""
@@ -190,19 +154,13 @@ class Sketcher:
         return not (self.map.nodes[node].tags or shared)
 
     def _tags(self, end: int) -> Tags:
-        return self.network.tags[self.network.way[self.ends.edge[end]]]
+        return self.network.tags_of(self.ends.edge[end])
 
     def _tip(self, end: int) -> int:
         return int(self.network.ids[self.ends.node[end]])
 
-    def _way_id(self, edge: int) -> int:
-        return self.network.way_ids[self.network.way[edge]]
+    def _node(self, id_: int, ways: Sequence[int] = ()) -> Vertex:
+        return Vertex.of(self.map, id_, ways)
 
-    def _node(self, id_: int, ways: list[int] | None = None) -> Vertex:
-        node = self.map.nodes[id_]
-        others = tuple(way for way in ways or () if way not in self.map.ways_at(id_))
-        return Vertex(node.lon, node.lat, int(id_), others)
-
-    def _vertex(self, xy: Floats, ways: list[int] | None = None) -> Vertex:
-        lon, lat = self.network.plane.degrees(xy).round(DECIMALS).tolist()
-        return Vertex(lon, lat, None, tuple(ways or ()))
+    def _vertex(self, xy: Floats, ways: Sequence[int] = ()) -> Vertex:
+        return Vertex(*self.network.position(xy), None, tuple(ways))

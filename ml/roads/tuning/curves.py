@@ -10,15 +10,16 @@ from ml.geo.projection import Floats
 from ml.geo.vectors import mileage, norm, points_along
 from ml.graph.network import Network
 from ml.roads.evidence.support import lines_of
-from ml.roads.locate.candidates import CROSSING, find_candidates
+from ml.roads.locate.candidates import CROSSING
 from ml.roads.locate.examples import truth_of
+from ml.roads.locate.search import find_candidates
 from ml.roads.locate.survey import Survey
 from ml.roads.mend.curves import predict
 from ml.roads.mend.examples import SHARES, Examples
 from ml.roads.mend.holes import Holes
 from ml.roads.mend.training import learn
 from ml.roads.sound_maps import LEAST_KM
-from ml.roads.tuning.reviews import District, Review, dead_ends, fault_of
+from ml.roads.tuning.reviews import District, Review, fault_of
 from ml.runtime.progress import Progress, Watch
 from ml.runtime.weights import Card, Weights
 
@@ -82,7 +83,7 @@ class _Streets:
 
 def corrected_holes(network: Network, reviews: list[Review]) -> Iterator[Examples]:
     """Each hole that a mapper drew through, with their lines as its truth."""
-    survey, ends = Survey(network, explained_too=True), dead_ends(network)
+    survey, ends = Survey(network, explained_too=True), network.dead_ends
     candidates = find_candidates(network, survey.ends)
     candidates = candidates[candidates.sort != CROSSING]
     culprit, match = truth_of(survey, candidates, [fault_of(review, ends) for review in reviews])

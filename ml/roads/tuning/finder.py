@@ -16,7 +16,7 @@ from ml.graph.network import Network
 from ml.roads.locate.examples import Example, truth_of
 from ml.roads.locate.finder import Finder, closer_look
 from ml.roads.locate.reasons import NEAR_MISS_M
-from ml.roads.tuning.reviews import District, Review, dead_ends, fault_of
+from ml.roads.tuning.reviews import District, Review, fault_of
 from ml.runtime.journal import Arrays
 from ml.runtime.progress import Progress, Watch
 from ml.runtime.trees import Table, rows_of, stacked
@@ -87,7 +87,7 @@ def _rows(
     reviews: list[Review],
 ) -> Table:
     """The candidates of one freshly broken copy, with where each one's label comes from."""
-    example, ends = Example.make(district.map, name, rng), dead_ends(Network(district.map, name))
+    example, ends = Example.make(district.map, name, rng), Network(district.map, name).dead_ends
     survey = example.survey
     kept, table = closer_look(survey, example.candidates, finder.sift)
     candidates, invented = example.candidates[kept], example.fault[kept]

@@ -16,7 +16,7 @@ from ml.learning.districts import for_each_review
 from ml.learning.lessons import Judgement
 from ml.roads.examine import examine
 from ml.roads.options import Options
-from ml.roads.tuning.reviews import District, Review, agree, dead_ends, tips_of
+from ml.roads.tuning.reviews import District, Review, agree, tips_of
 
 _FAINTEST = 0.02
 """A model's doubts count too, far below what it would list."""
@@ -39,7 +39,7 @@ class _Opinions:
     """One network's findings, by the dead ends that they would join and by their place."""
 
     def __init__(self, network: Network, findings: list[Finding]) -> None:
-        self.plane, self.ends = network.plane, dead_ends(network)
+        self.plane, self.ends = network.plane, network.dead_ends
         self.findings = [f for f in findings if f.network == network.name and f.proposals]
         self.sketches = [
             [msgspec.convert(proposal.detail, Sketch) for proposal in finding.proposals]

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from ml.roads.extracted.features import measure
 from ml.roads.extracted.judge import SIFTED_BELOW, Judge, in_context
 from ml.roads.extracted.survey import MaskSurvey
-from ml.roads.tuning.reviews import District, Review, agree, dead_ends
+from ml.roads.tuning.reviews import District, Review, agree
 from ml.runtime.journal import Arrays
 from ml.runtime.progress import Progress, Watch
 from ml.runtime.trees import Table, Trees, rows_of, stacked
@@ -47,7 +47,7 @@ def tuned_judge(
 def _rows(judge: Judge, district: District, reviews: list[Review]) -> tuple[Table, Table]:
     """The links and the pieces. `verdict` is 1 or 0 where a reviewer gave one, else NaN."""
     survey = MaskSurvey(district.map)
-    whole, measures, ends = survey.whole, measure(survey), dead_ends(survey.network)
+    whole, measures, ends = survey.whole, measure(survey), survey.network.dead_ends
     score = judge.first.chance(measures.links)
     links, pieces = in_context(measures, score)
     links["verdict"] = np.full(len(score), np.nan)

@@ -12,7 +12,6 @@ from ml.geo.projection import Floats, Plane
 from ml.graph.classes import NetworkName
 from ml.graph.elements import Box, Change
 from ml.graph.map import Map
-from ml.graph.network import Network
 from ml.graph.sketch import Sketch
 from ml.learning.areas import held_out
 from ml.roads.breaking import Fault
@@ -61,10 +60,6 @@ class District(Struct, frozen=True):
         """Whether retraining may learn from each of these points."""
         lon_lat = plane.degrees(xy)
         return self.box.holds(*lon_lat.T) & ~held_out(lon_lat)
-
-
-def dead_ends(network: Network) -> frozenset[int]:
-    return frozenset(network.ids[network.degree == 1].tolist())
 
 
 def tips_of(sketch: Sketch, ends: frozenset[int]) -> frozenset[int]:

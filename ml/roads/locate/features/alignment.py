@@ -15,7 +15,7 @@ _PAIRS = np.triu_indices(4, 1)
 
 def aims(ends: Ends, candidates: Candidates) -> Table:
     """How well each road points at its goal."""
-    index, goals, rays = candidates.ends, candidates.goals(ends), ends.rays()
+    index, goals, rays = candidates.ends, candidates.goals(ends), ends.rays
     leg, heading = goals - pick(ends.xy, index), pick(ends.heading, index)
     curling = pick(turn(rays["far"][1], rays["near"][1]), index)
     offs, misses = {}, {}
@@ -44,7 +44,7 @@ def likeness(network: Network, ends: Ends, candidates: Candidates) -> Table:
     tips, headings = both(ends.xy), both(ends.heading)
     chord = tips[0] - tips[1]
     offs = turn(headings[0], -chord), turn(headings[1], chord)
-    seconds, courses = (both(values) for values in ends.rays()["inner"])
+    seconds, courses = (both(values) for values in ends.rays["inner"])
     through_seconds = unit(seconds[0] - seconds[1])
     pairs = {
         "opposed": abs(turn(headings[0], -headings[1])),

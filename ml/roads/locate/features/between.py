@@ -3,13 +3,13 @@
 import numpy as np
 import shapely
 
-from ml.geo.projection import Floats
+from ml.geo.nearness import distances_to
 from ml.geo.vectors import norm, unit
 from ml.graph.network import Network
 from ml.roads.locate.candidates import CROSSING, SNAP, Candidates
 from ml.roads.locate.detours import LONGEST_M, road_distances
 from ml.roads.locate.ends import Ends
-from ml.roads.locate.features.columns import spread
+from ml.roads.locate.features.columns import by_arm, spread
 from ml.roads.locate.surroundings import SORTS, Surroundings
 from ml.runtime.trees import Table
 
@@ -38,19 +38,16 @@ def obstacles(
         "barred": surroundings.barred(legs),
         "loose_paths": surroundings.count("loose", legs, 2),
         "building_clearance": surroundings.distance("building", legs, 25),
-        "beside_road": _clearance(network, (tips + goals) / 2)
+        "beside_road": distances_to(network.lines, shapely.points((tips + goals) / 2))
         / np.maximum(norm(goals - tips) / 2, 0.1),
     }
-    table = {name: np.full(present.shape, np.nan) for name in measured}
-    for name, values in measured.items():
-        table[name][present] = values
-    return spread(table)
+    return spread(by_arm(present, measured))
 
 
 def detours(network: Network, ends: Ends, candidates: Candidates) -> Table:
     """The way round from the first end to each other arm, or between two roads that cross."""
     hub, crossing = candidates.hub, candidates.sort == CROSSING
-    corners = network.tail.reshape(-1, 2)[candidates.edges]
+    corners = network.corners[candidates.edges]
     tips = np.append(ends.node, -1)[candidates.ends]
     on_road = (crossing | (candidates.sort == SNAP))[:, None]
     sources = np.where(crossing, corners[:, 1, 0], tips[:, 0])
@@ -64,10 +61,3 @@ def detours(network: Network, ends: Ends, candidates: Candidates) -> Table:
     goals = np.where(on_road[..., None], hub[:, None], network.xy[targets])
     direct = norm(goals - network.xy[sources, None]) * ~crossing[:, None]
     return spread({"detour_m": metres, "detour_ratio": metres / (direct + 5)})
-
-
-def _clearance(network: Network, points: Floats) -> Floats:
-    nearest = network.lines.query_nearest(
-        shapely.points(points), return_distance=True, all_matches=False
-    )
-    return nearest[1]

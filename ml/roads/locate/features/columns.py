@@ -20,6 +20,14 @@ def spread(table: Table) -> Table:
     }
 
 
+def by_arm(present: np.ndarray, measured: Table) -> Table:
+    """Measures of the arms that are present, each put back in its candidate's row."""
+    table = {name: np.full(present.shape, np.nan) for name in measured}
+    for name, values in measured.items():
+        table[name][present] = values
+    return table
+
+
 def equal(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """1 or 0, and NaN where either is."""
     return 1 - np.sign(abs(one - other))

@@ -20,7 +20,7 @@ def landing(network: Network, ends: Ends, candidates: Candidates) -> Table:
     turns = abs(turn(arrival[:, None], pick(network.direction, arms)))
     onward = arms[np.arange(len(arms)), np.nan_to_num(turns, nan=999).argmin(axis=1)]
     far, tip = pick(network.xy[network.head], arms), pick(ends.xy, end)[:, None]
-    corners = pick(network.xy[network.tail.reshape(-1, 2)], candidates.edges)
+    corners = pick(network.xy[network.corners], candidates.edges)
     return {
         "tip_to_road_m": np.fmin.reduce(norm(foot(tip, hub[:, None], far) - tip), axis=1),
         **_node(network, candidates, arms, far),

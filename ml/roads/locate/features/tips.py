@@ -3,6 +3,7 @@
 import numpy as np
 import shapely
 
+from ml.geo.nearness import near
 from ml.geo.vectors import cross, norm, points_along, turn, unit
 from ml.graph.network import Network
 from ml.roads.locate.ends import TRAIL_STEPS, Ends
@@ -40,7 +41,7 @@ def _tags(network: Network, ends: Ends) -> Table:
 
 def _course(network: Network, ends: Ends) -> Table:
     steps = np.diff(ends.trail[:, :4], axis=1)
-    near, far = points_along(ends.trail, np.array([20.0, 40.0])).transpose(1, 0, 2)
+    close, far = points_along(ends.trail, np.array([20.0, 40.0])).transpose(1, 0, 2)
     stretch = network.stretch[ends.edge]
     tips_on_edge = (network.degree[network.tail] == 1).reshape(-1, 2).sum(axis=1)
     way = network.way[ends.edge]
@@ -62,7 +63,7 @@ def _course(network: Network, ends: Ends) -> Table:
         "kink": abs(turn(steps[:, 0], steps[:, 1])),
         "kink_m": abs(cross(steps[:, 0], unit(steps[:, 1]))),
         "second_kink": abs(turn(steps[:, 1], steps[:, 2])),
-        "bend": abs(turn(near - ends.xy, far - near)),
+        "bend": abs(turn(close - ends.xy, far - close)),
     }
 
 
@@ -70,7 +71,7 @@ def _setting(ends: Ends, surroundings: Surroundings) -> Table:
     tips, highways = shapely.points(ends.xy), surroundings.highways
     ids = surroundings.network.ids[ends.node]
     ahead = shapely.linestrings(np.stack([ends.xy, ends.xy + 20 * ends.heading], axis=1))
-    neighbours = shapely.STRtree(tips).query(tips, "dwithin", 100)[0]
+    neighbours = near(ends.xy, ends.xy, 100)[0]
     return {
         "building_m": surroundings.distance("building", tips, 300),
         "building_ahead": surroundings.count("building", ahead),
