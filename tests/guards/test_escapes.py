@@ -15,7 +15,6 @@ from tests.guards import baits
 from tests.guards.outside import watched
 from tests.web.conftest import Person
 from webapp.accounts.access import UserView
-from webapp.evidence.models import Purpose
 from webapp.jobs.models import Job
 from webapp.jobs.runner import run_job
 from webapp.mapdata.models import Project
@@ -94,7 +93,7 @@ def test_every_way_in_is_listed():
     takers = {view.__name__ for view in _views(UserView) if hasattr(view, "max_bytes")}
     assert takers == {"Uploads", "Files", "Models", "Photos"}
     assert {sort for _, sort in DOORS} == {
-        *Purpose.values,
+        *settings.IMPORTERS,
         *Source.Kind.values,
         *settings.KINDS,
         "",

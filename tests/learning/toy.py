@@ -51,15 +51,8 @@ def _finding(at, confidence):
 
 
 class Toy(LearningKind):
-    same_fault_m = 0
+    label = "Gates"
     learner_path = f"{__name__}.ToyLearner"
-
-    @staticmethod
-    def warm_up():
-        pass
-
-    def layers(self):
-        return [self.project.map]
 
     def locate(self, box, progress):
         def find(weights):

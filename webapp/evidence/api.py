@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from webapp.accounts.access import ProjectView
 from webapp.evidence import services
-from webapp.evidence.models import Purpose, Upload
+from webapp.evidence.models import Upload
 from webapp.fields import validated
 from webapp.jobs.api import JobSerializer
 
@@ -24,7 +24,7 @@ class UploadSerializer(serializers.ModelSerializer):
 
 class NewUploadSerializer(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True)
-    purpose = serializers.ChoiceField(Purpose.choices)
+    purpose = serializers.ChoiceField(list(settings.IMPORTERS))
     options = serializers.JSONField(default=dict)
     source = serializers.CharField(max_length=200, default="", allow_blank=True)  # type: ignore[assignment]
     licence = serializers.CharField(max_length=200, default="", allow_blank=True)

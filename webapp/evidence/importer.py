@@ -1,4 +1,4 @@
-"""What the app needs to know of each purpose of an upload. The setting `IMPORTERS` names them."""
+"""What the app needs to know of each purpose of an upload. Each part may name `IMPORTERS`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,12 +9,10 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from ml.errors import InputError
-from ml.graph.elements import Box
 from webapp.evidence.models import Upload
 from webapp.jobs import services as jobs
 from webapp.jobs.runner import Run
-from webapp.mapdata.cells import padded
-from webapp.mapdata.changesets import map_of
+from webapp.mapdata.extent import mapped_area
 from webapp.review.kind import kinds_of
 
 _FRINGE_M = 1000
@@ -27,23 +25,31 @@ class NoOptions(msgspec.Struct):
 class Importer(ABC):
     """One upload, on its way in or out. The web process imports it too."""
 
+    label: ClassVar[str] = ""
+    hint: ClassVar[str] = ""
+    endings: ClassVar[tuple[str, ...]] = ()
+    """The Data page offers it, in those words, for the files whose names end so."""
     Options: ClassVar[type[msgspec.Struct]] = NoOptions
     needs_map: ClassVar[bool] = True
     gradual: ClassVar[bool] = False
     """Whether `read` writes as it goes, so that `remove` is due even if it never finished."""
+    is_source: ClassVar[bool] = True
+    """Whether edits may rest on the file, so that an admin must mark it as usable."""
 
     def __init__(self, upload: Upload) -> None:
         self.upload = upload
         self.project = upload.project
         self.options: Any = _converted(upload.options, self.Options)
 
-    def check(self) -> None:  # noqa: B027
+    def check(self) -> None:
         """Refuse the file without reading it, in the transaction that starts its job."""
+        if not self.upload.name.lower().endswith(self.endings):
+            endings = ", ".join(self.endings)
+            raise InputError(f"{self.upload.name}: for this purpose, a file ends in {endings}")
 
     def on_the_map(self, points: Sequence[Any], noun: str) -> list[bool]:
         """Whether each lies on the map or near it. A file in which none does is refused."""
-        layer = map_of(self.project)
-        area = padded(Box(*(layer.bounds or layer.extent or (-180, -90, 180, 90))), _FRINGE_M)
+        area = mapped_area(self.project, _FRINGE_M)
         inside = [area.holds(lon, lat) for lon, lat in points]
         if inside and not any(inside):
             swapped = any(area.holds(lat, lon) for lon, lat in points)
@@ -72,6 +78,10 @@ class EvidenceImporter(Importer):
         for kind in kinds_of(self.project).values():
             kind.forget(self.upload)
         jobs.start_run(self.project)
+
+
+def importer_classes() -> dict[str, type[Importer]]:
+    return {purpose: import_string(path) for purpose, path in settings.IMPORTERS.items()}
 
 
 def importer_of(upload: Upload) -> Importer:

@@ -1,6 +1,5 @@
 """The job that reads an upload, and the importers of maps, layers and imagery."""
 
-import os
 from pathlib import Path
 
 import msgspec
@@ -8,11 +7,12 @@ from django.db import transaction
 from django.db.models import Q
 
 from ml.errors import InputError
-from ml.geo.maps import ReadOptions, check_options, open_map
+from ml.geo.maps import ENDINGS, ReadOptions, check_options, open_map
 from ml.runtime.progress import portion
 from webapp.errors import Conflict
 from webapp.evidence.importer import EvidenceImporter, Importer, importer_of
 from webapp.evidence.models import Purpose, Upload
+from webapp.files import called
 from webapp.jobs import services as jobs
 from webapp.jobs.models import ACTIVE
 from webapp.jobs.runner import Run
@@ -25,11 +25,8 @@ def import_upload(run: Run) -> None:
     """Unless its importer is gradual, nothing of the file shows until the last step."""
     upload = Upload.objects.get(job=run.job)
     importer = importer_of(upload)
-    try:
+    with called(upload.path, upload.name):
         importer.read(run)
-    except InputError as error:
-        message = str(error).replace(f"{upload.path.parent}{os.sep}", "")
-        raise InputError(message.replace(upload.path.name, upload.name, 1)) from error
     with writing(run.project):
         run.finish()
         upload.ready = True
@@ -38,6 +35,7 @@ def import_upload(run: Run) -> None:
 
 
 class _LayerImporter(Importer):
+    endings = tuple(ending for endings in ENDINGS.values() for ending in endings)
     Options = ReadOptions
 
     def check(self) -> None:
@@ -61,7 +59,10 @@ class _LayerImporter(Importer):
 
 
 class MapImporter(_LayerImporter):
+    label = "The map"
+    hint = "The roads to mend; one for each project"
     needs_map = False
+    is_source = False
 
     def check(self) -> None:
         super().check()
@@ -78,6 +79,9 @@ class MapImporter(_LayerImporter):
 
 
 class LayerEvidenceImporter(_LayerImporter, EvidenceImporter):
+    label = "Evidence"
+    hint = "Supports mends and shows missing roads"
+
     def read(self, run: Run) -> None:
         # No pixel size could help, so do not ask for one.
         self.options = msgspec.structs.replace(self.options, pixel_size=1)
@@ -90,6 +94,9 @@ class LayerEvidenceImporter(_LayerImporter, EvidenceImporter):
 
 
 class ImageryImporter(Importer):
+    label = "A background"
+    hint = "Aerial imagery to review over"
+    endings = (".tif", ".tiff")
     needs_map = False
 
     def read(self, run: Run) -> None:

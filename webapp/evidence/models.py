@@ -9,14 +9,13 @@ from webapp.mapdata.models import Layer, Project
 
 
 class Purpose(models.TextChoices):
+    """Those that several parts ask for. The setting `IMPORTERS` has them all."""
+
     MAP = "map"
     EVIDENCE = "evidence"
     TRACES = "traces"
     IMAGERY = "imagery"
-    PLACES = "places"
-    RECOGNISER = "recogniser"
     REFRESH = "refresh"
-    FINDINGS = "findings"
 
 
 def stored_name(upload: "Upload", name: str) -> str:
@@ -27,7 +26,7 @@ def stored_name(upload: "Upload", name: str) -> str:
 class Upload(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
-    purpose = models.CharField(max_length=20, choices=Purpose)
+    purpose = models.CharField(max_length=20)
     file = models.FileField(upload_to=stored_name, max_length=250)
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()

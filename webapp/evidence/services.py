@@ -1,19 +1,19 @@
 """Taking uploads in, and clearing away what is no longer used."""
 
 import shutil
-from functools import partial
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from ml.errors import InputError
 from webapp.errors import Conflict
 from webapp.evidence.importer import importer_of
 from webapp.evidence.models import Purpose, Upload
+from webapp.files import remove_on_commit
 from webapp.jobs import services as jobs
 from webapp.jobs.models import ACTIVE, Job, Queue
 from webapp.mapdata.changesets import writing
@@ -53,7 +53,7 @@ def read_again(upload: Upload, options: Any) -> None:
         _start_import(upload)
 
 
-def ready(project: Project, purpose: Purpose) -> QuerySet[Upload]:
+def ready(project: Project, purpose: str) -> QuerySet[Upload]:
     return project.uploads.filter(purpose=purpose, ready=True).order_by("id")
 
 
@@ -64,23 +64,23 @@ def delete_upload(upload: Upload) -> None:
         importer = importer_of(upload)
         if upload.ready or importer.gradual:
             importer.remove()
-        _remove_on_commit(upload.path.parent)
+        remove_on_commit(upload.path.parent)
         upload.delete()
 
 
 def delete_project(project: Project) -> None:
     """Its features go later, with `purge_unused_layers`."""
     with writing(project):
-        _remove_on_commit(settings.MEDIA_ROOT / str(project.pk))
-        _remove_on_commit(settings.EXPORT_ROOT / str(project.pk))
+        remove_on_commit(settings.MEDIA_ROOT / str(project.pk))
+        remove_on_commit(settings.EXPORT_ROOT / str(project.pk))
         project.delete()
 
 
-def forget_exports(project: Project, format_: str) -> None:
-    """Stop and remove the exports whose format's name begins so."""
+def forget_exports(project: Project, formats: Collection[str]) -> None:
+    """Stop and remove the exports in these formats."""
     for job in project.jobs.filter(task="export"):
-        if job.arguments["format_"].startswith(format_):
-            _remove_on_commit(settings.EXPORT_ROOT / str(project.pk) / str(job.pk))
+        if job.arguments["format_"] in formats:
+            remove_on_commit(settings.EXPORT_ROOT / str(project.pk) / str(job.pk))
             job.delete()
 
 
@@ -107,7 +107,3 @@ def _check(upload: Upload) -> None:
     importer.check()
     if importer.needs_map and not ready(upload.project, Purpose.MAP).exists():
         raise Conflict(f"Import the project's map before its {upload.purpose}.")
-
-
-def _remove_on_commit(folder: Path) -> None:
-    transaction.on_commit(partial(shutil.rmtree, folder, ignore_errors=True))

@@ -27,6 +27,18 @@ from webapp.mapdata.changesets import map_of
 from webapp.mapdata.models import Project
 
 _DAY_S = 86_400
+_ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".parquet",
+    ".gpx",
+    ".fit",
+    ".tcx",
+    ".kml",
+    ".nmea",
+    ".geojson",
+    ".json",
+)
 
 
 class _WindowSerializer(serializers.Serializer):
@@ -68,7 +80,13 @@ def drives_in(project: Project, box: Box) -> Tracks:
 
 
 class TracesImporter(EvidenceImporter):
+    label = "GPS traces"
+    hint = "Show signs, signals and roads. Only admins see the points."
+    endings = (*_ENDINGS, *(f"{ending}.gz" for ending in _ENDINGS), ".kmz", ".zip")
     Options = TrackOptions
+
+    def check(self) -> None:
+        """Loggers name their files as they like, so it is for the reader to refuse one."""
 
     def read(self, run: Run) -> None:
         _read_traces(self.upload, self.options, run)

@@ -1,13 +1,15 @@
 """The formats of export, and which of them a project can give."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from webapp.mapdata.models import Project
+from webapp.review.kind import kind_classes
 
 
 class Format(NamedTuple):
     label: str
-    content: Literal["map", "edits", "controls", "findings", "challenge"]
+    content: str
+    """One of "map", "edits", "findings" and "challenge", or the name of a kind."""
     ending: str
     """Empty where it is that of the uploaded file."""
 
@@ -20,12 +22,16 @@ FORMATS = {
     "geojson": Format("GeoJSON", "map", ".geojson"),
     "gpkg": Format("GeoPackage", "map", ".gpkg"),
     "mask": Format("Mask", "map", ""),
-    "controls": Format("GeoJSON points", "controls", ".geojson"),
-    "controls_csv": Format("CSV table", "controls", ".csv"),
     "findings": Format("Findings as GeoJSON", "findings", ".geojson"),
     "findings_csv": Format("Findings as CSV", "findings", ".csv"),
     "maproulette": Format("MapRoulette changes", "challenge", ".geojson"),
     "maproulette_tags": Format("MapRoulette tag fixes", "challenge", ".geojson"),
+}
+DOWNLOADS = {name: kind.download for name, kind in kind_classes().items() if kind.download}
+FORMATS |= {
+    name: Format(label, kind, ending)
+    for kind, download in DOWNLOADS.items()
+    for name, (label, ending) in download.formats.items()
 }
 
 
@@ -38,9 +44,8 @@ def refusal(project: Project, format_: str) -> str | None:
         return "Only a map that was read from a mask can be exported as one."
     if content in ("map", "findings"):
         return None
-    if content == "controls":
-        labelled = project.approaches.exists()
-        return None if labelled else "No approach has been labelled yet. That takes GPS traces."
+    if content in DOWNLOADS:
+        return DOWNLOADS[content].refusal(project)
     if content == "challenge" and project.demo:
         return "The demo's map is made up, so it cannot become a challenge."
     if layer.format != "osm":

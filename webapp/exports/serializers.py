@@ -15,7 +15,7 @@ class ExportSerializer(serializers.Serializer):
 
 class MarkSerializer(serializers.Serializer):
     source = serializers.RegexField(  # type: ignore[assignment]
-        r"^(photos|upload:\d+|background:[\s\S]+)$", max_length=220
+        r"^([a-z_]+|upload:\d+|background:[\s\S]+)$", max_length=220
     )
     usable = serializers.BooleanField()
 

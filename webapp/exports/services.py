@@ -8,17 +8,15 @@ from typing import Any
 from django.conf import settings
 from django.utils.text import slugify
 
-from ml.controls.output import write_approaches
 from ml.files import whole_file
 from webapp.errors import Refused
 from webapp.exports import findings, maproulette
 from webapp.exports.batches import make_batch
-from webapp.exports.formats import FORMATS, refusal
+from webapp.exports.formats import DOWNLOADS, FORMATS, refusal
 from webapp.exports.whole_map import source_of, write_whole_map
 from webapp.jobs import services as jobs
 from webapp.jobs.models import Job, Queue
 from webapp.jobs.runner import Run
-from webapp.kinds.models import unpacked
 from webapp.mapdata.models import Project
 
 KEPT_S = 24 * 3600
@@ -67,9 +65,8 @@ def write_export(run: Run, format_: str, filters: Any = None) -> dict[str, Any]:
     path = _path(run, what, ending or source_of(project).suffix.lower())
     if content == "map":
         notes = write_whole_map(run, path)
-    elif content == "controls":
-        write_approaches(unpacked(project.approaches.all()), path)
-        notes = ["These labels come from the traces alone. Reviewed ones are in the mended map."]
+    elif content in DOWNLOADS:
+        notes = DOWNLOADS[content].write(project, path)
     else:
         run.progress("Writing the findings", 0.1)
         with whole_file(path) as scratch:

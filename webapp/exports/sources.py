@@ -1,25 +1,11 @@
 """What edits rest on, and which of it an admin has marked as usable for OpenStreetMap."""
 
-from typing import NamedTuple
-
+from webapp.evidence.importer import importer_classes
 from webapp.evidence.models import Purpose, Upload
 from webapp.mapdata.models import Project
+from webapp.review.kind import Source, kinds_of
 
 _STREETS = "OpenStreetMap"
-_NOT_EVIDENCE = (Purpose.MAP, Purpose.REFRESH, Purpose.FINDINGS, Purpose.RECOGNISER)
-
-
-class Source(NamedTuple):
-    name: str
-    type: str
-    licence: str = ""
-    credit: str = ""
-    """What a changeset's public `source` tag says of it. A file's name may be private."""
-    origin: str = ""
-    """The addresses or uploads that a background's name stands for."""
-
-
-_PHOTOS = Source("Members' photos", "photos", "As you agreed with those who took them", "survey")
 
 
 class Sources:
@@ -41,7 +27,9 @@ class Sources:
         credit = self.marks[id_].credit if id_ in self.marks else ""
         if type_ == "background":
             return Source(name, "removed background", credit=credit)
-        return Source(f"Upload {name}", "removed file", credit=credit) if name else _PHOTOS
+        if type_ == "upload":
+            return Source(f"Upload {name}", "removed file", credit=credit)
+        return Source(id_, "removed evidence", credit=credit)
 
     def of_background(self, name: str) -> list[str]:
         """OpenStreetMap's own tiles need no mark."""
@@ -67,7 +55,8 @@ def mark(project: Project, source: str, usable: bool, username: str = "") -> Non
 
 
 def _present(project: Project) -> dict[str, Source]:
-    found = {"photos": _PHOTOS} if project.photos.exists() else {}
+    found = {id_: own for kind in kinds_of(project).values() for id_, own in kind.sources().items()}
+    unmarkable = {purpose for purpose, each in importer_classes().items() if not each.is_source}
     backgrounds = [
         Source(added.name, "background", added.attribution, added.name, added.url + added.layers)
         for added in project.backgrounds.order_by("id")
@@ -76,7 +65,7 @@ def _present(project: Project) -> dict[str, Source]:
         source = Source(upload.name, upload.purpose, upload.licence, upload.source)
         if upload.purpose == Purpose.IMAGERY:
             backgrounds.append(source._replace(origin=f"upload:{upload.pk}"))
-        elif upload.purpose not in _NOT_EVIDENCE:
+        elif upload.purpose not in unmarkable:
             found[id_of(upload)] = source
     for source in backgrounds:  # a decision records only the name, which two may share
         twin = found.get(id_ := f"background:{source.name}")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 from django.db.models import QuerySet
 
-from ml.controls import approaches
-from ml.controls.corrections import MARGIN_M, Correction, Signposting, correction_edits
+from ml.controls import approaches, corrections
+from ml.controls.corrections import MARGIN_M, Signposting, correction_edits
 from ml.controls.streets import Streets
-from ml.errors import EditRefused, InputError
+from ml.errors import EditRefused
 from ml.findings import Finding
 from ml.graph.edits import Edit
 from ml.graph.elements import Box
@@ -25,9 +25,10 @@ from webapp.learning.kind import LearningKind
 from webapp.mapdata import parts
 from webapp.mapdata.cells import box_round, cells_of, in_box, padded
 from webapp.mapdata.changesets import map_of
-from webapp.mapdata.models import Layer
+from webapp.mapdata.models import Layer, Project
 from webapp.mapdata.rows import pack
 from webapp.review import models, recording
+from webapp.review.kind import Download
 
 DRIVES_MARGIN_M = 600
 """A pass is judged from well before its junction, and a junction from its neighbours."""
@@ -41,7 +42,27 @@ class _Placed(NamedTuple):
     approach: approaches.Approach
 
 
+def _unlabelled(project: Project) -> str | None:
+    labelled = project.approaches.exists()
+    return None if labelled else "No approach has been labelled yet. That takes GPS traces."
+
+
+def _write_approaches(project: Project, path: Path) -> list[str]:
+    from ml.controls.output import write_approaches
+
+    write_approaches(unpacked(project.approaches.all()), path)
+    return ["These labels come from the traces alone. Reviewed ones are in the mended map."]
+
+
+_FORMATS = {"controls": ("GeoJSON points", ".geojson"), "controls_csv": ("CSV table", ".csv")}
+_HINT = "A point for each approach, as the traces label it."
+
+
 class Controls(LearningKind):
+    label = "Signs and signals"
+    script = "mapmend/kinds/controls.js"
+    download = Download(_HINT, _FORMATS, _unlabelled, _write_approaches)
+    Correction = corrections.Correction
     learner_path = "webapp.kinds.learners.controls.ControlsLearner"
     sorts = ("missing_control", "wrong_control", "removed_control")
     same_fault_m = 0  # the arms of a junction share a place, and the next junction may be close
@@ -90,7 +111,7 @@ class Controls(LearningKind):
         if upload.purpose == Purpose.TRACES:
             self.project.approaches.all().delete()
             recording.close(list(self.project.findings.filter(kind=self.name).only("id")))
-            forget_exports(self.project, self.name)
+            forget_exports(self.project, _FORMATS)
             self.forget_examples()
 
     def evidence(self, finding: models.Finding) -> list[dict[str, Any]]:
@@ -106,11 +127,7 @@ class Controls(LearningKind):
                 shown.append(seen | _as_mapped(streets, link))
         return sorted(shown, key=lambda approach: approach["bearing"])
 
-    def corrected(self, correction: Any) -> list[Edit]:
-        try:
-            wanted = msgspec.convert(correction, Correction)
-        except msgspec.ValidationError as error:
-            raise InputError(f"The correction is not one of controls: {error}.") from error
+    def edits(self, wanted: corrections.Correction) -> list[Edit]:
         nodes = parts.fetch(map_of(self.project), "node", [arm.node for arm in wanted.arms])
         node = next(iter(nodes.values()), None)
         if node is None:

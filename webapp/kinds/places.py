@@ -3,10 +3,8 @@
 from functools import cached_property
 from typing import Any
 
-import msgspec
 from django.db.models import QuerySet
 
-from ml.errors import InputError
 from ml.findings import Finding
 from ml.graph.edits import Edit
 from ml.graph.elements import Box
@@ -17,26 +15,32 @@ from webapp.learning.kind import LearningKind
 from webapp.mapdata import parts
 from webapp.mapdata.cells import in_box, padded
 from webapp.mapdata.changesets import map_of
-from webapp.mapdata.models import Layer
+from webapp.mapdata.models import Layer, Project
 from webapp.photos import matchers, verdicts
 from webapp.photos.evidence import evidence_of
 from webapp.photos.findings import findings_of
 from webapp.photos.models import Sign
 from webapp.review import models
+from webapp.review.kind import Source
 from webapp.review.lineup import Lineup
 
 _BORDER_M = 5
+_PHOTOS = Source("Members' photos", "photos", "As you agreed with those who took them", "survey")
 
 
 class Places(LearningKind):
-    default_settings = matchers.DEFAULT_SETTINGS
+    label = "Places"
+    script = "mapmend/kinds/places.js"
+    styles = "mapmend/styles/places.css"
+    data_template = "parts/places.html"
+    Correction = Verification
     learner_path = "webapp.kinds.learners.places.PlacesLearner"
     same_fault_m = 0  # each sign in each photo is a finding of its own
     sorts = (*SORTS.values(), UNREAD)
 
-    @staticmethod
-    def warm_up() -> None:
-        """Only the worker of the photos queue loads a matcher."""
+    def __init__(self, project: Project, name: str) -> None:
+        super().__init__(project, name)
+        self.settings = matchers.DEFAULT_SETTINGS | self.settings
 
     def checked_settings(self, changes: Any) -> dict[str, Any]:
         return self.settings | matchers.checked_settings(self.project, changes)
@@ -48,6 +52,9 @@ class Places(LearningKind):
             return Lineup(f"upload-{self.settings['weights']}")
         named = self.settings["matcher"]
         return super().lineup if named == "default" else Lineup(named)
+
+    def sources(self) -> dict[str, Source]:
+        return {"photos": _PHOTOS} if self.project.photos.exists() else {}
 
     def layers(self) -> list[Layer]:
         return [map_of(self.project)] if self._undecided().exists() else []
@@ -64,11 +71,7 @@ class Places(LearningKind):
     def evidence(self, finding: models.Finding) -> dict[str, Any] | None:
         return evidence_of(self.project, finding)
 
-    def corrected(self, correction: Any) -> list[Edit]:
-        try:
-            said = msgspec.convert(correction, Verification)
-        except msgspec.ValidationError as error:
-            raise InputError(f"The correction is not one of a place: {error}.") from error
+    def edits(self, said: Verification) -> list[Edit]:
         named = [] if said.action == "add" else [key_of(said.place)]
         return edits_for(parts.around(map_of(self.project), named), said)
 

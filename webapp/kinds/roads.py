@@ -1,12 +1,10 @@
 """Faults in the road network. The models are imported only by the workers that run them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
-from rest_framework import serializers
 
-from ml.errors import InputError
 from ml.findings import Finding
 from ml.graph.edits import Edit
 from ml.graph.elements import Box, children
@@ -15,7 +13,6 @@ from ml.runtime.progress import Progress, portion
 from webapp.evidence.models import Purpose
 from webapp.evidence.services import ready
 from webapp.evidence.traces import drives_in
-from webapp.fields import validated
 from webapp.kinds.sources import credited, dismissed_details, traces_used
 from webapp.learning.kind import LearningKind
 from webapp.mapdata import parts
@@ -27,12 +24,11 @@ if TYPE_CHECKING:
     from ml.roads.options import Options
 
 
-class _SettingsSerializer(serializers.Serializer):
-    paths = serializers.BooleanField(required=False)
-
-
 class Roads(LearningKind):
-    default_settings = {"paths": False}
+    label = "Roads"
+    script = "mapmend/kinds/roads.js"
+    switches = {"paths": "Also look for faults on footways and cycleways"}
+    Correction = Sketch
     learner_path = "webapp.kinds.learners.roads.RoadsLearner"
     sorts = (
         *("gap", "lost_junction", "near_miss", "undershoot", "overshoot", "unjoined_crossing"),
@@ -46,9 +42,6 @@ class Roads(LearningKind):
 
         Options().finder("roads")
         Options().mender()
-
-    def checked_settings(self, changes: Any) -> dict[str, Any]:
-        return self.settings | validated(_SettingsSerializer, changes)
 
     def layers(self) -> list[Layer]:
         evidence = Layer.objects.filter(upload__in=ready(self.project, Purpose.EVIDENCE))
@@ -87,10 +80,7 @@ class Roads(LearningKind):
             found = without_dismissed(found, dismissed)
         return found
 
-    def propose(self, box: Box) -> Finding | None:
-        return self.propose_many([box])[0]
-
-    def propose_many(self, boxes: list[Box]) -> list[Finding | None]:
+    def propose(self, boxes: list[Box]) -> list[Finding | None]:
         from ml.roads.examine import MARGIN_M, propose_in_boxes
 
         part, lineup = parts.area(map_of(self.project), box_round(boxes, MARGIN_M)), self.lineup
@@ -104,11 +94,7 @@ class Roads(LearningKind):
                 found[index] = finding
         return found
 
-    def corrected(self, correction: Any) -> list[Edit]:
-        try:
-            sketch = msgspec.convert(correction, Sketch)
-        except msgspec.ValidationError as error:
-            raise InputError(f"The correction is not a sketch: {error}.") from error
+    def edits(self, sketch: Sketch) -> list[Edit]:
         layer = map_of(self.project)
         erased = parts.fetch(layer, "way", sketch.erased_ways).values()
         keys = sketch.named() | {key for way in erased for key in children(way)}

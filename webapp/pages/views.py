@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -7,7 +8,9 @@ from django.shortcuts import redirect, render
 from django.views.defaults import page_not_found
 
 from webapp.accounts.access import Role, allows, project_page, projects_of
+from webapp.evidence.importer import importer_classes
 from webapp.mapdata.models import Changeset, Project
+from webapp.review.kind import kinds_of
 
 View = Callable[..., HttpResponse]
 
@@ -40,15 +43,25 @@ def page(name: str, role: Role, *, needs_map: bool = False) -> View:
     """The view of one of a project's tabs."""
 
     @project_page(role)
-    def view(request: HttpRequest, project: Project, **context: int) -> HttpResponse:
+    def view(request: HttpRequest, project: Project, **context: Any) -> HttpResponse:
         template = "no_map" if needs_map and project.map_id is None else name
         clashing = project.changesets.filter(state=Changeset.State.CLASHING)
         context["clashes"] = allows(project, Role.MAPPER) and clashing.count()
+        context |= {"kinds": list(kinds_of(project).values()), "purposes": _purposes}
         return render(
             request, f"pages/{template}.html", {"project": project, "tab": name, **context}
         )
 
     return view
+
+
+def _purposes() -> list[dict[str, Any]]:
+    """What an upload can be for."""
+    shown = ("label", "hint", "endings", "needs_map")
+    return [
+        {"name": name} | {field: getattr(importer, field) for field in shown}
+        for name, importer in importer_classes().items()
+    ]
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -10,7 +10,7 @@ from ml.errors import InputError
 from ml.places.records import Matcher
 from webapp.errors import Conflict
 from webapp.evidence.importer import Importer
-from webapp.evidence.models import Purpose, Upload
+from webapp.evidence.models import Upload
 from webapp.evidence.services import ready
 from webapp.fields import IdField, validated
 from webapp.jobs.runner import Run
@@ -50,7 +50,10 @@ def matcher_of(project: Project) -> Matcher:
 class ModelImporter(Importer):
     """A text recogniser, or a matcher that `mapmend places train` has made."""
 
+    label = "A model for photos"
+    endings = (".onnx", ".safetensors")
     needs_map = False
+    is_source = False
 
     def check(self) -> None:
         if Path(self.upload.name).suffix.lower() not in _SUFFIXES.values():
@@ -76,7 +79,7 @@ class ModelImporter(Importer):
 
 
 def _uploaded(project: Project, setting: str, upload_id: int | None) -> Upload | None:
-    uploads = ready(project, Purpose.RECOGNISER).filter(name__iendswith=_SUFFIXES[setting])
+    uploads = ready(project, "recogniser").filter(name__iendswith=_SUFFIXES[setting])
     return uploads.filter(pk=upload_id).first() if upload_id else None
 
 

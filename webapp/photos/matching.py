@@ -12,14 +12,13 @@ from django.db.models.functions import RowNumber
 from PIL import Image
 
 from ml.errors import InputError
-from ml.graph.elements import Box
 from ml.places import records
 from ml.places.photos import as_jpeg, open_photo
 from ml.places.pictures import cut_out
 from ml.places.tagging import is_closed
 from webapp.jobs.runner import Run
-from webapp.mapdata.cells import cells_of, padded
-from webapp.mapdata.changesets import map_of
+from webapp.mapdata.cells import cells_of
+from webapp.mapdata.extent import mapped_area
 from webapp.mapdata.models import Project
 from webapp.mapdata.rows import pack
 from webapp.photos import services
@@ -112,7 +111,7 @@ def _signs(
     """None where the map knows nothing, since every shop there would seem new."""
     camera = camera_of(photo)
     nearby = places_near(photo.project, in_sight(camera[:2]))
-    if not nearby and not _is_mapped(photo.project, *camera[:2]):
+    if not nearby and not mapped_area(photo.project, _EDGE_M).holds(*camera[:2]):
         return []
     places = [place for place in nearby.values() if not is_closed(place.tags)]
     search = archive.search_near(*camera[:2])
@@ -135,12 +134,6 @@ def _signs(
             )
         )
     return signs
-
-
-def _is_mapped(project: Project, lon: float, lat: float) -> bool:
-    layer = map_of(project)
-    box = layer.bounds or layer.extent
-    return bool(box and padded(Box(*box), _EDGE_M).holds(lon, lat))
 
 
 def _cut(photo: Photo, image: np.ndarray, record: records.Sign) -> Path:

@@ -13,7 +13,7 @@ from webapp.mapdata import changesets, parts
 from webapp.mapdata.models import Project
 from webapp.mapdata.sql import load, update
 from webapp.review import freshness, locks, opinions
-from webapp.review.kind import kinds_of
+from webapp.review.kind import kind_of
 from webapp.review.models import NOBODY, Decision, Finding, Proposal, State, Verdict
 
 Mend = tuple[Map, list[edits.Edit]]
@@ -75,7 +75,7 @@ def accept_automatically(project: Project, finding: Finding, proposal: Proposal)
 
 def corrected(project: Project, finding: Finding, correction: Any) -> Mend:
     """The edits for a reviewer's own drawing."""
-    made = kinds_of(project)[finding.kind].corrected(correction)
+    made = kind_of(project, finding.kind).corrected(correction)
     return parts.around(changesets.map_of(project), edits.named(made)), made
 
 
@@ -102,7 +102,7 @@ def _record(decision: Decision, basis: str) -> None:
     decision.save()
     wake(project.pk)
     if final:
-        kinds_of(project)[finding.kind].settled(finding, decision)
+        kind_of(project, finding.kind).settled(finding, decision)
 
 
 def _mend(decision: Decision, basis: str) -> Mend:

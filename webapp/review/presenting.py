@@ -15,7 +15,7 @@ from webapp.mapdata.models import Changeset, Project
 from webapp.mapdata.sql import load
 from webapp.review import freshness
 from webapp.review.comments import thread
-from webapp.review.kind import kinds_of
+from webapp.review.kind import kind_of
 from webapp.review.models import Decision, Finding, Proposal, State
 from webapp.review.preview import preview
 
@@ -61,7 +61,7 @@ def present(project: Project, finding: Finding, user: User) -> dict[str, Any]:
         "lock": _lock(finding, user),
         "proposals": shown or [],
         "thread": thread(finding, user),
-        "evidence": kinds_of(project)[finding.kind].evidence(finding),
+        "evidence": kind_of(project, finding.kind).evidence(finding),
         "nearby": drawing(map_of(project), surroundings, DETAIL_ZOOM),
     }
 

@@ -1,5 +1,6 @@
 """The jobs that make findings."""
 
+from functools import cache, partial
 from typing import Any
 
 from django.utils import timezone
@@ -16,7 +17,7 @@ from webapp.mapdata.cells import box_round
 from webapp.mapdata.changesets import map_of, writing
 from webapp.review import recording
 from webapp.review.freshness import NEIGHBOUR_M
-from webapp.review.kind import Kind, kinds_of
+from webapp.review.kind import Kind, kind_of, kinds_of
 from webapp.review.models import Finding, State
 
 
@@ -37,7 +38,7 @@ def run_kinds(run: Run, only: str | None = None) -> None:
 
 
 def examine_block(run: Run, kind: str, box: list[float]) -> None:
-    examiner, began = kinds_of(run.project)[kind], timezone.now()
+    examiner, began = kind_of(run.project, kind), timezone.now()
     examiner.prepare(Box(*box), run)
     found = examiner.locate(Box(*box), run.progress)
     with writing(run.project):
@@ -45,21 +46,21 @@ def examine_block(run: Run, kind: str, box: list[float]) -> None:
 
 
 def propose_in_box(run: Run, kind: str, box: list[float]) -> None:
-    proposer = kinds_of(run.project)[kind]
-    new = proposer.propose(Box(*box))
+    proposer = kind_of(run.project, kind)
+    (new,) = proposer.propose([Box(*box)])
     with writing(run.project):
         run.finish({"finding": new and recording.record_drawn(proposer, Box(*box), new).pk})
 
 
 def remake_findings(run: Run, ids: list[int]) -> None:
     """Look again at findings whose surroundings have changed. One look may serve several."""
-    kinds = kinds_of(run.project)
+    kind_named = cache(partial(kind_of, run.project))
     waiting = run.project.findings.filter(
         state__in=[State.OPEN, State.GONE], revised__lte=timezone.now()
     )
     for id_ in ids:
         if finding := waiting.filter(pk=id_).first():
-            _remake(kinds[finding.kind], finding)
+            _remake(kind_named(finding.kind), finding)
 
 
 def _remake(kind: Kind, finding: Finding) -> None:
@@ -70,7 +71,7 @@ def _remake(kind: Kind, finding: Finding) -> None:
     if finding.box is None:
         found = kind.locate(box, silent)
     else:
-        found = [new] if (new := kind.propose(Box(*finding.box))) else []
+        found = [new for new in kind.propose([Box(*finding.box)]) if new]
     with writing(kind.project):
         if latest.last() == before:
             found = [_without_stale(kind, new, box) for new in found]

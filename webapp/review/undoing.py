@@ -15,7 +15,7 @@ from webapp.jobs.waking import wake
 from webapp.mapdata import changesets
 from webapp.mapdata.models import Project
 from webapp.review import freshness
-from webapp.review.kind import kinds_of
+from webapp.review.kind import kind_of
 from webapp.review.models import NOBODY, Decision, Finding, State, Verdict
 from webapp.review.obstacles import Blocked, later_edit
 
@@ -78,4 +78,4 @@ def _take_back(project: Project, decision: Decision, user: User | None) -> None:
             freshness.remake_neighbours(project, inverse, finding)
         finding.state, finding.revised = State.OPEN, timezone.now()
         finding.save(update_fields=["state", "revised"])
-        kinds_of(project)[finding.kind].settled(finding, None)
+        kind_of(project, finding.kind).settled(finding, None)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from webapp.site.folder import open_data_folder, secret_of
+from webapp.site.parts import named, packages_of
 
 DATA_FOLDER = open_data_folder()
 PUBLIC_URL = os.environ.get("MAPMEND_URL", "").rstrip("/")
@@ -22,14 +22,8 @@ MILVUS_URL = os.environ.get("MAPMEND_MILVUS_URL") or str(DATA_FOLDER / "index.db
 MILVUS_TOKEN = os.environ.get("MAPMEND_MILVUS_TOKEN", "")
 OVERPASS_URL = os.environ.get("MAPMEND_OVERPASS_URL", "")
 
-KINDS = {
-    "roads": "webapp.kinds.roads.Roads",
-    "controls": "webapp.kinds.controls.Controls",
-    "places": "webapp.kinds.places.Places",
-}
-
-# Each part has a module `urls`. Its package may name, by dotted path, the `TASKS` of its jobs,
-# the `IMPORTERS` of its uploads and the `CHORES` that run twice a minute.
+# Each part may have a module `urls`. Its package may name, by dotted path, `KINDS` of finding,
+# the `TASKS` of its jobs, the `IMPORTERS` of its uploads and the `CHORES` that run twice a minute.
 PARTS = [
     f"webapp.{name}"
     for name in (
@@ -37,10 +31,12 @@ PARTS = [
         *("kinds", "exports", "upstream", "routes", "projects", "pages"),
     )
 ]
-_packages = [vars(import_module(part)) for part in PARTS]
-JOB_TASKS = {name: path for part in _packages for name, path in part.get("TASKS", {}).items()}
-IMPORTERS = {name: path for part in _packages for name, path in part.get("IMPORTERS", {}).items()}
-CHORES = [path for part in _packages for path in part.get("CHORES", [])]
+PARTS += os.environ.get("MAPMEND_PLUGINS", "").replace(",", " ").split()
+_packages = packages_of(PARTS)
+KINDS = named(_packages, "KINDS")
+JOB_TASKS = named(_packages, "TASKS")
+IMPORTERS = named(_packages, "IMPORTERS")
+CHORES = [path for part in _packages for path in getattr(part, "CHORES", [])]
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -11,24 +11,14 @@ from ml.geo import reports
 from ml.graph.elements import DECIMALS, Box
 from webapp.evidence.importer import Importer
 from webapp.jobs.runner import Run
-from webapp.kinds.roads import Roads
 from webapp.mapdata.cells import box_round, cells_of, in_box
 from webapp.mapdata.rows import batches
 from webapp.review import recording
+from webapp.review.kind import Kind, kinds_of
 from webapp.review.models import Finding, State
 from webapp.upstream.grouping import groups_of
 from webapp.upstream.models import Report
 
-ENDINGS = (
-    ".geojson",
-    ".json",
-    ".geojsonl",
-    ".geojsons",
-    ".geojsonseq",
-    ".jsonl",
-    ".ndjson",
-    ".xml",
-)
 SLACK_M = 25
 """A fault may lie this far from where it is reported."""
 _SAME_SPOT_M = 1
@@ -48,12 +38,14 @@ _NOTES = {
 class FindingsImporter(Importer):
     """Findings join the queue an area at a time, so a second attempt has only the rest to do."""
 
+    label = "Findings"
+    hint = "Suspected faults, to get mends for"
+    endings = (
+        *(".geojson", ".json", ".geojsonl", ".geojsons"),
+        *(".geojsonseq", ".jsonl", ".ndjson", ".xml"),
+    )
     gradual = True
-
-    def check(self) -> None:
-        if not self.upload.name.lower().endswith(ENDINGS):
-            endings = ", ".join(ENDINGS)
-            raise InputError(f"{self.upload.name}: a file of findings ends in one of {endings}")
+    is_source = False
 
     def read(self, run: Run) -> None:
         run.progress("Reading the findings", 0)
@@ -63,13 +55,13 @@ class FindingsImporter(Importer):
             raise InputError(f"{self.upload.name}: holds no finding with a position")
         inside = [*compress(placed, self.on_the_map([r.points[0] for r in placed], "findings"))]
         wanted = {report.identity: report for report in inside}
-        roads, new = Roads(self.project, "roads"), self._new(run, wanted)
+        kind, new = next(iter(kinds_of(self.project).values())), self._new(run, wanted)
         for done, group in _by_area(new):
             run.progress("Proposing mends", done / len(new))
-            mends = roads.propose_many([_box(report) for report in group])
+            mends = kind.propose([_box(report) for report in group])
             for batch in batches(zip(group, mends, strict=True), _SAVED_AT_ONCE):
                 with run.writing():
-                    self._save(roads, batch)
+                    self._save(kind, batch)
         self._sum_up(
             len(wanted),
             repeated=len(inside) - len(wanted),
@@ -104,13 +96,13 @@ class FindingsImporter(Importer):
         return set(known)
 
     def _save(
-        self, roads: Roads, batch: list[tuple[reports.Report, findings.Finding | None]]
+        self, kind: Kind, batch: list[tuple[reports.Report, findings.Finding | None]]
     ) -> None:
         """A fault that the models have found too keeps its finding, and any verdict."""
         known = self._claim([report.identity for report, _ in batch])
         batch = [(report, mend) for report, mend in batch if report.identity not in known]
         ours = self.project.findings.filter(
-            kind=roads.name,
+            kind=kind.name,
             state__in=(State.OPEN, State.REJECTED, State.FIXED),
             cell__among={int(cells_of([mend.lon, mend.lat])) for _, mend in batch if mend},
         )
@@ -119,10 +111,10 @@ class FindingsImporter(Importer):
         for report, mend in batch:
             row = twins.get(mend.fingerprint) if mend and _is_at(report, mend) else None
             if (row := row or self._at_the_spot(report)) is None:
-                row = Finding(project=self.project, kind=roads.name, box=list(_box(report)))
+                row = Finding(project=self.project, kind=kind.name, box=list(_box(report)))
                 pairs.append((row, self._finding(report, mend)))
             rows[report.identity] = row
-        recording.save(roads, pairs, recording.IMPORTED)
+        recording.save(kind, pairs, recording.IMPORTED)
         self._list({identity: row.pk for identity, row in rows.items()})
 
     def _at_the_spot(self, report: reports.Report) -> Finding | None:

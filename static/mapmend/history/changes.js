@@ -1,6 +1,5 @@
 // Decisions on the map: a pin with its author's initial for each, and the chosen one's edit.
 
-import { drawPreview } from "../kinds/roads/preview.js";
 import { latestOnly, report } from "../lib/actions.js";
 import { P, get } from "../lib/api.js";
 import { count } from "../lib/format.js";
@@ -8,6 +7,7 @@ import { OUTCOMES, STATES, verdictLabel } from "../lib/states.js";
 import { initialOf } from "../lib/team.js";
 import { clusterMarker, markerKeeper, pin } from "../map/pins.js";
 import { boundsOf, boxOf, latLng, placeOf } from "../map/places.js";
+import { drawPreview } from "../map/preview.js";
 
 const CONTEXT_M = 160;
 

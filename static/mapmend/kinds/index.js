@@ -1,14 +1,21 @@
-// The kinds of finding, by the name that the API gives them. Each module exports:
+// Each kind's view: what its script exports, and the plain view's for all that it does not.
 //
-//   label                        its name in the filter
 //   frame(finding)               the bounds to bring into view
 //   draw(finding, proposal)      a Leaflet layer; `proposal` may be undefined
 //   evidence(finding, proposal)  an element for the panel
-//   edit({view, finding, detail, showPanel, accept, leave})   an editor with `keys`, `changed` and `close()`
+//   edit(context)                an `Editor`
+//   editable(finding, detail)    whether `edit` can start from this; `detail` may be undefined
 //   overview(view)               optional: an element that offers a layer on the Map page
 
-import * as controls from "./controls.js";
-import * as places from "./places.js";
-import * as roads from "./roads.js";
+import { $$ } from "../lib/dom.js";
+import * as plain from "./plain.js";
 
-export const KINDS = { roads, controls, places };
+/** A plugin's broken script must not stop the review of everything else. */
+async function load({ href, dataset }) {
+  const own = await import(href).catch((error) => reportError(error) ?? {});
+  return [dataset.kind, { ...plain, ...(own.edit && { editable: () => true }), ...own }];
+}
+
+export const views = new Map(await Promise.all($$("link[data-kind]").map(load)));
+
+export const viewOf = ({ kind }) => views.get(kind) ?? plain;

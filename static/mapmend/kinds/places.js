@@ -2,11 +2,9 @@
 
 import { h } from "../lib/dom.js";
 import { latLng, placeOf } from "../map/places.js";
-import { Editor } from "./places/editor.js";
+import { PlaceEditor } from "./places/editor.js";
 import { listCandidates, listChanges, listOffers } from "./places/lists.js";
 import { drawScene, placeWith } from "./places/scene.js";
-
-export const label = "Places";
 
 const CONTEXT_M = 70;
 
@@ -37,5 +35,6 @@ export function evidence({ evidence }, proposal) {
   );
 }
 
-export const edit = (context) =>
-  context.finding.evidence ? new Editor(context) : { keys: { Escape: context.leave }, close() {} };
+export const editable = (finding) => Boolean(finding.evidence);
+
+export const edit = (context) => new PlaceEditor(context);

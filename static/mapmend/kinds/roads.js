@@ -2,10 +2,8 @@
 
 import { h } from "../lib/dom.js";
 import { latLng, placeOf } from "../map/places.js";
-import { Editor } from "./roads/editor.js";
-import { drawPreview, legend } from "./roads/preview.js";
-
-export const label = "Roads";
+import { drawPreview, spot } from "../map/preview.js";
+import { RoadEditor } from "./roads/editor.js";
 
 const TINY_M = 10;
 /** How much of the neighbourhood to show: less where the mend would otherwise be a speck. */
@@ -34,12 +32,7 @@ export function frame(finding) {
 }
 
 export function draw(finding, proposal) {
-  const spot = L.circleMarker(placeOf(finding), {
-    radius: 34,
-    className: "spot",
-    interactive: false,
-  });
-  if (!proposal) return spot;
+  if (!proposal) return spot(finding);
   const joins = verticesOf(proposal)
     .filter(({ node }) => node !== undefined && !proposal.detail.erased_nodes?.includes(node))
     .map(({ lon, lat }) => ({ point: [lon, lat], change: "joined" }));
@@ -47,7 +40,8 @@ export function draw(finding, proposal) {
     ...proposal.preview,
     nodes: [...proposal.preview.nodes, ...joins],
   });
-  return extent(finding, [proposal]).metres < TINY_M ? L.layerGroup([spot, preview]) : preview;
+  const tiny = extent(finding, [proposal]).metres < TINY_M;
+  return tiny ? L.layerGroup([spot(finding), preview]) : preview;
 }
 
 /** Keys with a prefix, such as `tiger:county`, seldom bear on a decision, so they are only counted. */
@@ -64,6 +58,16 @@ function describe({ name, ...others }) {
   );
 }
 
+const legend = ({ added, removed, nodes }) =>
+  h(
+    "p.legend.hint",
+    {},
+    added.length > 0 && h("span", {}, "New"),
+    removed.length > 0 && h("span.removed", {}, "Removed"),
+    nodes.some(({ change }) => change === "joined") && h("span.joined", {}, "Joined"),
+    h("span.end", {}, "Dead end"),
+  );
+
 export function evidence(finding, proposal) {
   if (!proposal) return null;
   const tagged = (proposal.detail.strokes ?? []).filter(({ tags }) => tags);
@@ -76,4 +80,4 @@ export function evidence(finding, proposal) {
   return h("div.stack", {}, legend(proposal.preview), roads.size > 0 && list);
 }
 
-export const edit = (context) => new Editor(context);
+export const edit = (context) => new RoadEditor(context);

@@ -1,6 +1,5 @@
 // The filter menu. The page's address is where the filters are kept.
 
-import { KINDS } from "../kinds/index.js";
 import { report } from "../lib/actions.js";
 import { P, get, withQuery } from "../lib/api.js";
 import { $, $$ } from "../lib/dom.js";
@@ -34,8 +33,6 @@ function showFilters(menu) {
 /** Returns a function that sets the filters. */
 export function offerFilters({ map, extent }, onChange) {
   const menu = $("#filters");
-  for (const [name, { label }] of Object.entries(KINDS))
-    $("[name=kind]", menu).add(new Option(label, name));
   function set(values) {
     const kept = Object.entries(values).filter(([, value]) => value);
     history.replaceState(null, "", withQuery(location.pathname, kept) + location.hash);

@@ -11,6 +11,10 @@ export const latLng = ([lon, lat]) => L.latLng(lat, lon + 360 * Math.round((midd
 
 export const placeOf = ({ lon, lat }) => latLng([lon, lat]);
 
+/** The bounds that hold a square of this many metres round each place. */
+export const boundsRound = (places, metres) =>
+  places.reduce((bounds, place) => bounds.extend(place.toBounds(metres)), L.latLngBounds(places));
+
 export function boundsOf([west, south, east, north]) {
   const width = east - west + (west > east ? 360 : 0);
   const { lng } = latLng([west + width / 2, 0]);

@@ -1,6 +1,5 @@
 // Settling, one after another, the edits that a refresh found to clash.
 
-import { drawPreview } from "../kinds/roads/preview.js";
 import { latestOnly, report } from "../lib/actions.js";
 import { P, get, post } from "../lib/api.js";
 import { $, button, fill, h, shortcut } from "../lib/dom.js";
@@ -10,6 +9,7 @@ import { showCounts, watchProject } from "../lib/live.js";
 import { toast } from "../lib/toast.js";
 import { openMap } from "../map/map.js";
 import { latLng, placeOf } from "../map/places.js";
+import { drawPreview } from "../map/preview.js";
 
 const CONTEXT_M = 120;
 const FARTHEST_M = 300;

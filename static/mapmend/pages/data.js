@@ -9,18 +9,8 @@ import { isActive, showCounts, watchProject } from "../lib/live.js";
 import { toast } from "../lib/toast.js";
 import { mappingForm } from "./mapping-form.js";
 import { showOverpass } from "./overpass-form.js";
-import { offerUpload } from "./upload-form.js";
+import { labelOf, offerUpload } from "./upload-form.js";
 
-const PURPOSES = {
-  map: "Map",
-  evidence: "Evidence",
-  traces: "Traces",
-  imagery: "Background",
-  recogniser: "Photo model",
-  places: "Places",
-  refresh: "Newer map",
-  findings: "Findings",
-};
 /** What removing a file does, for the purposes that change the project as they are read. */
 const REMOVALS = {
   refresh: " Whatever it has changed in the map stays.",
@@ -51,7 +41,7 @@ function uploadRow({ id, purpose, name, size, source, licence, notes, details, r
   );
   const tools = [
     (purpose !== "map" || !ready) && actionButton("Remove", removal, `Remove ${name}?${REMOVALS[purpose] ?? ""}`),
-    badge(PURPOSES[purpose]),
+    badge(labelOf(purpose)),
   ];
   return h(
     "li",

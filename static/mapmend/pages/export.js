@@ -4,7 +4,6 @@ import { showBatches } from "../export/batches.js";
 import { offer, runExport } from "../export/downloads.js";
 import { showHeld, showReady, showSources } from "../export/handover.js";
 import { openBatch } from "../josm.js";
-import { KINDS } from "../kinds/index.js";
 import { acting, latestOnly, report, valuesOf } from "../lib/actions.js";
 import { P, get } from "../lib/api.js";
 import { $, button, h } from "../lib/dom.js";
@@ -12,6 +11,7 @@ import { showCounts, watchProject } from "../lib/live.js";
 import { STATES } from "../lib/states.js";
 
 const BATCHES_AT_ONCE = 10;
+const FILTERED = ["findings", "challenge"];
 const edits = $("#export-edits");
 /** Disabled while no edit is ready. */
 const batchButtons = h("fieldset.buttons", { disabled: true });
@@ -58,15 +58,8 @@ function offerDownloads(content, filters = () => ({})) {
   );
 }
 
-function addOptions(name, choices) {
-  for (const [value, { label }] of choices) $(`[name=${name}]`).add(new Option(label, value));
-}
-
-addOptions("kind", Object.entries(KINDS));
-addOptions(
-  "state",
-  Object.entries(STATES).filter(([, { sign }]) => sign),
-);
+for (const [state, { label, sign }] of Object.entries(STATES))
+  if (sign) $("[name=state]").add(new Option(label, state));
 $("#older").onclick = acting(() => {
   limit += BATCHES_AT_ONCE;
   return load();
@@ -75,10 +68,10 @@ watchProject(({ counts }) => showCounts(counts));
 
 const formats = await get(`${P}/exports`);
 const formatsOf = (content) => formats.filter((each) => each.content === content);
-offerDownloads("map");
-offerDownloads("controls");
-offerDownloads("findings", () => valuesOf($("#which")));
-offerDownloads("challenge", () => valuesOf($("#which")));
+for (const content of new Set(formats.map((each) => each.content))) {
+  if (FILTERED.includes(content)) offerDownloads(content, () => valuesOf($("#which")));
+  else if (content !== "edits") offerDownloads(content);
+}
 if (offer(edits, formatsOf("edits"), editButtons)) {
   document.addEventListener("visibilitychange", () => document.hidden || load().catch(report));
   await load();

@@ -1,6 +1,6 @@
 // The Map page: where the work is, and a box round a fault that was missed.
 
-import { KINDS } from "../kinds/index.js";
+import { views } from "../kinds/index.js";
 import { acting, latestOnly, report } from "../lib/actions.js";
 import { P, PAGES, get, post, withQuery } from "../lib/api.js";
 import { $, button, fill, h } from "../lib/dom.js";
@@ -140,7 +140,7 @@ else {
 }
 map.on("moveend", refresh);
 const setFilters = offerFilters(view, refresh);
-$("#layers").append(...Object.values(KINDS).flatMap((kind) => kind.overview?.(view) ?? []));
+$("#layers").append(...[...views.values()].flatMap((kind) => kind.overview?.(view) ?? []));
 $("#take-area").onclick = acting(takeArea);
 $("#draw-box").addEventListener("click", toggleBox);
 onKeys(() => ({ b: toggleBox, Escape: giveUp }));

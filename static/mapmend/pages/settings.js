@@ -10,16 +10,19 @@ import { toast } from "../lib/toast.js";
 
 let project = await get(P);
 
-const { paths } = $("#general").elements;
+const switches = $$("#general [data-kind]");
+const isOn = ({ dataset, value }) => project.settings[dataset.kind][value];
 const { second_share: share } = $("#second").elements;
-paths.checked = project.settings.roads.paths;
+for (const each of switches) each.checked = isOn(each);
 share.value = +(project.settings.review.second_share * 100).toFixed(2);
 
 onSubmit($("#general"), async ({ name }) => {
-  const before = project.settings.roads.paths;
-  project = await patch(P, { name, settings: { roads: { paths: paths.checked } } });
+  const changed = switches.filter((each) => each.checked !== isOn(each));
+  const settings = {};
+  for (const { dataset, value, checked } of changed) (settings[dataset.kind] ??= {})[value] = checked;
+  project = await patch(P, { name, settings });
   $(".project-name").textContent = project.name;
-  const rerun = project.map && project.settings.roads.paths !== before;
+  const rerun = project.map && changed.length > 0;
   if (rerun) await post(`${P}/runs`);
   toast(rerun ? "Saved. Looking for faults again with the new settings." : "Saved.");
 });

@@ -6,47 +6,46 @@ import { $, $$ } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
 
 const ROADS = ["map", "evidence"];
-const NEED_MAP = ["evidence", "refresh", "findings"];
-/** By a file's name: which options it takes and what it can be for. The server has the last word. */
-const FILES = [
-  { name: /\.tiff?$/i, format: "mask", purposes: [...ROADS, "imagery"] },
-  { name: /\.png$/i, format: "mask", purposes: ROADS },
-  { name: /\.gpkg$/i, format: "layer", purposes: ROADS },
-  { name: /\.zip$/i, format: "layer", purposes: [...ROADS, "traces", "places"] },
-  { name: /\.(geo)?json$/i, format: "layer", purposes: [...ROADS, "traces", "places", "findings"] },
-  { name: /\.(geojsonl|geojsons|geojsonseq|jsonl|ndjson|xml)$/i, purposes: ["findings"] },
-  { name: /\.(csv|tsv)$/i, purposes: ["traces", "places"] },
-  { name: /\.(csv|tsv|parquet|gpx|fit|tcx|kml|kmz|nmea)(\.gz)?$/i, purposes: ["traces"] },
-  { name: /\.(osm|pbf)(\.gz|\.bz2)?$/i, purposes: [...ROADS, "refresh"] },
-  { name: /\.osc(\.gz|\.bz2)?$/i, purposes: ["refresh"] },
-  { name: /\.(onnx|safetensors)$/i, purposes: ["recogniser"] },
-  { name: /^/, purposes: [...ROADS, "traces"] },
-];
+/** By its name, the group of options that a file of roads takes. */
+const FORMATS = { mask: /\.(png|tiff?)$/i, layer: /\.(gpkg|zip|json|geojson)$/i };
 
 const form = $("#upload");
 const prompt = $(".drop strong", form).textContent;
-const kindOf = (file) => FILES.find(({ name }) => name.test(file.name));
+const radios = $$("[name=purpose]", form);
 let file;
 let sending;
+
+export const labelOf = (purpose) =>
+  radios.find(({ value }) => value === purpose)?.dataset.label ?? purpose;
+
+/** The radios that pass the test or, if none does, all of them. The server has the last word. */
+function narrowed(among, test) {
+  const passing = among.filter(test);
+  return passing.length ? passing : among;
+}
 
 function showOptions() {
   const holdsRoads = ROADS.includes(form.elements.purpose.value);
   for (const group of $$("[data-format]", form)) {
-    group.hidden = group.disabled = !(holdsRoads && group.dataset.format === kindOf(file).format);
+    group.hidden = group.disabled = !(holdsRoads && FORMATS[group.dataset.format].test(file.name));
   }
 }
 
 function choose(chosen, hasMap) {
   form.reset();
   file = chosen;
-  const radios = [...form.elements.purpose];
-  const fits = ({ value }) => kindOf(file).purposes.includes(value);
+  const name = file.name.toLowerCase();
+  const fitting = narrowed(radios, ({ dataset }) =>
+    dataset.endings.split(" ").some((ending) => name.endsWith(ending)),
+  );
+  const possible = narrowed(fitting, ({ value, dataset }) =>
+    hasMap ? value !== "map" : !("needsMap" in dataset),
+  );
   for (const radio of radios) {
-    radio.disabled = !fits(radio) || (hasMap ? ["map"] : NEED_MAP).includes(radio.value);
-    radio.parentElement.hidden = !fits(radio);
+    radio.disabled = !possible.includes(radio);
+    radio.parentElement.hidden = !fitting.includes(radio);
   }
-  const possible = radios.filter((radio) => !radio.disabled);
-  if (possible.length) possible[0].checked = possible.length === 1 || !hasMap;
+  possible[0].checked = possible.length === 1 || !hasMap;
   $(".drop strong", form).textContent = `${file.name} · ${bytes(file.size)}`;
   $("#choices").hidden = false;
   showOptions();

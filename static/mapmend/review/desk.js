@@ -1,6 +1,6 @@
 // The one finding on screen: its proposal on the map, its panel and its editor.
 
-import { KINDS } from "../kinds/index.js";
+import { viewOf } from "../kinds/index.js";
 import { PAGES } from "../lib/api.js";
 import { $ } from "../lib/dom.js";
 
@@ -70,13 +70,14 @@ export class Desk {
     if (!finding) return {};
     const c = () => this.#thread.focus();
     if (!isMine(finding)) return { w: this.pass, c };
+    const editable = !finding.stale && this.#kind.editable(finding, this.#proposal?.detail);
     const verdict = (name) => () => this.#decide({ verdict: name });
     const numbers = finding.proposals
       .slice(0, MOST_ALTERNATIVES)
       .map((_, index) => [index + 1, () => this.#choose(index)]);
     return {
       a: this.#proposal && verdict("accept"),
-      e: !finding.stale && (() => this.#edit(this.#proposal?.detail)),
+      e: editable && (() => this.#edit(this.#proposal?.detail)),
       d: verdict("reject"),
       w: verdict("skip"),
       x: verdict("fixed"),
@@ -87,7 +88,7 @@ export class Desk {
   }
 
   get #kind() {
-    return KINDS[this.finding.kind];
+    return viewOf(this.finding);
   }
 
   get #proposal() {
@@ -105,6 +106,7 @@ export class Desk {
 
   /** With `asIs`, an untouched `detail` is saved as a correction, and not as the proposal. */
   #edit(detail, { asIs = false } = {}) {
+    if (!this.#kind.editable(this.finding, detail)) return;
     this.layer.clearLayers();
     const proposal = this.#proposal?.id;
     this.editor = this.#kind.edit({

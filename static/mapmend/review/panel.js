@@ -28,14 +28,15 @@ export function showPanel(content, actions = []) {
     [...panel.querySelectorAll("button, select, input")].find((each) => nameOf(each) === focused)?.focus();
 }
 
-function notice(finding) {
+function notice(finding, keys) {
   const say = (text) => h("p.notice", { role: "status" }, text);
   if (finding.state !== "open")
     return say(`${STATES[finding.state].label}. It needs no more review.`);
   if (awaitsOthers(finding)) return say("You have given your opinion. It waits for another.");
   if (!isMine(finding)) return say(`${finding.lock.username} is reviewing this finding.`);
   if (finding.stale) return say("The map has changed here. A new proposal is being made…");
-  if (!finding.proposals.length) return say("No mend was found. Press E to make one yourself.");
+  if (!finding.proposals.length)
+    return say(`No mend was found.${keys.e ? " Press E to make one yourself." : ""}`);
   const text = finding.notice ?? (finding.hard ? TOO_HARD : STAGES[finding.opinions]);
   return text && say(text);
 }
@@ -65,7 +66,7 @@ export function showFinding(finding, { chosen, evidence, thread, keys }) {
     ),
     h("h1", {}, finding.title),
     h("p", {}, finding.reason),
-    notice(finding),
+    notice(finding, keys),
     ...(isMine(finding) ? [proposals.length > 0 && alternatives(proposals, chosen, keys), evidence] : []),
     thread,
   ];

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from webapp.evidence.models import Upload
     from webapp.jobs.models import Job
 
-_PURPOSES = ["map", "refresh", "evidence", "traces", "imagery", "findings", "places", "recogniser"]
 _LOOKS = ("run", "reexamine")
 _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
@@ -29,9 +28,10 @@ _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 @click.option(
     "--as",
     "purpose",
-    type=click.Choice(_PURPOSES),
     default="map",
     show_default=True,
+    metavar="PURPOSE",
+    help="Also refresh, evidence, traces, imagery, findings, places or recogniser.",
 )
 @click.option(
     "--option",

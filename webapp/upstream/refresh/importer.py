@@ -1,13 +1,13 @@
 """A refresh from start to end. After a crash it starts again, and finds less left to do."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from ml.errors import InputError
-from ml.geo.osm import CHANGE_FORMATS, is_osm
+from ml.geo.libosmium import CHANGE_FORMATS
+from ml.geo.maps import ENDINGS
 from webapp.errors import Conflict
 from webapp.evidence.importer import Importer
 from webapp.evidence.models import Purpose
@@ -43,13 +43,15 @@ class RefreshOptions(Struct):
 
 
 class RefreshImporter(Importer):
+    label = "A refresh"
+    hint = "A newer extract or an osmChange. Decisions stay."
+    endings = (*ENDINGS["osm"], *CHANGE_FORMATS)
     Options = RefreshOptions
     gradual = True
+    is_source = False
 
     def check(self) -> None:
-        name = self.upload.name
-        if not is_osm(Path(name)) and not name.lower().endswith(tuple(CHANGE_FORMATS)):
-            raise InputError(f"{name}: a refresh is an extract (.osm, .pbf) or an osmChange (.osc)")
+        super().check()
         if reason := refusal(self.project):
             raise Conflict(reason)
 

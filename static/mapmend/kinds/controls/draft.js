@@ -1,18 +1,17 @@
 // The controls that a reviewer wants at a junction, with the steps that led there.
 
+import { Steps } from "../steps.js";
 import { isFor } from "./junction.js";
 
-export class Draft {
-  #history = [];
-
+export class Draft extends Steps {
+  /** `moved` are the approaches whose signs the reviewer has placed. The server places the others. */
   constructor(approaches, { junction, arms }) {
-    Object.assign(this, { approaches, junction, arms });
-    /** The arms whose signs the reviewer has placed. The server places the others. */
-    this.moved = [];
+    super({ arms, moved: [] });
+    Object.assign(this, { approaches, junction });
   }
 
-  get changed() {
-    return this.#history.length > 0;
+  get arms() {
+    return this.state.arms;
   }
 
   get correction() {
@@ -26,7 +25,7 @@ export class Draft {
 
   /** Signals govern every arm, so they come and go together. */
   relabel(approaches, label) {
-    this.#remember();
+    this.remember();
     const hadSignals = approaches.some((each) => this.armOf(each).label === "signal");
     for (const each of this.approaches) {
       if (label === "signal" || approaches.includes(each)) this.#label(each, label);
@@ -35,27 +34,19 @@ export class Draft {
   }
 
   move(approach, position) {
-    this.#remember();
-    this.moved = [...this.moved, approach];
+    this.remember();
+    this.state.moved.push(this.approaches.indexOf(approach));
     this.#set(approach, { position });
   }
 
-  undo() {
-    Object.assign(this, this.#history.pop());
-  }
-
   #label(approach, label) {
-    const kept = label !== "none" && this.moved.includes(approach);
+    const kept = label !== "none" && this.state.moved.includes(this.approaches.indexOf(approach));
     this.#set(approach, kept ? { label } : { label, position: null });
   }
 
   #set(approach, change) {
     const arm = this.armOf(approach);
-    this.arms = [...this.arms.filter((other) => other !== arm), { ...arm, ...change }];
-  }
-
-  #remember() {
-    this.#history.push({ arms: this.arms, moved: this.moved });
+    this.state.arms = [...this.arms.filter((other) => other !== arm), { ...arm, ...change }];
   }
 }
 

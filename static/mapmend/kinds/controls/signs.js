@@ -2,6 +2,7 @@
 
 import { h } from "../../lib/dom.js";
 import { latLng } from "../../map/places.js";
+import { listTagChanges } from "../tag-changes.js";
 
 export const NAMES = { stop: "Stop", signal: "Signals", yield: "Yield", none: "No control" };
 const CONTROL_OF = new Map([
@@ -37,26 +38,4 @@ export const drawChanges = (preview) =>
     ),
   );
 
-const onlyIn = (tags, others) =>
-  Object.entries(tags)
-    .filter(([key, value]) => others[key] !== value)
-    .map(([key, value]) => `${key}=${value}`);
-
-/** The tags that are saved. Nodes that change alike share a line. */
-export function listChanges(preview) {
-  const lines = new Map();
-  for (const { tags, old_tags: old } of changesIn(preview)) {
-    const both = [onlyIn(old, tags), onlyIn(tags, old)];
-    const key = JSON.stringify(both);
-    lines.set(key, { both, nodes: 1 + (lines.get(key)?.nodes ?? 0) });
-  }
-  const line = ({ both: [removed, added], nodes }) =>
-    h(
-      "li.chips",
-      {},
-      removed.map((tag) => h("del", {}, h("code", {}, tag))),
-      added.map((tag) => h("code", {}, `+ ${tag}`)),
-      nodes > 1 && h("small", {}, `× ${nodes}`),
-    );
-  return h("ul.tags", { ariaLabel: "Tags that change" }, [...lines.values()].map(line));
-}
+export const listChanges = (preview) => listTagChanges(changesIn(preview));

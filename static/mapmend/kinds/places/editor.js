@@ -1,8 +1,8 @@
-// Confirming, renaming, replacing, closing or adding a place. Only a previewed edit is accepted.
+// Confirming, renaming, replacing, closing or adding a place.
 
-import { P, post } from "../../lib/api.js";
-import { button, fill, h, keyButton, shortcut } from "../../lib/dom.js";
+import { button, h } from "../../lib/dom.js";
 import { latLng } from "../../map/places.js";
+import { Editor } from "../editor.js";
 import { Draft } from "./draft.js";
 import { fields } from "./form.js";
 import { candidate, listChanges } from "./lists.js";
@@ -15,33 +15,20 @@ const ACTIONS = {
   close: "Closed",
   add: "Add new",
 };
-const TYPING_MS = 200;
 
-export class Editor {
-  /** A promise of {correction, basis} for the draft as it stands, or of nothing if it is refused. */
-  #checked;
-  #closed = false;
-  #typing;
-  #status = h("div.wide.tags", { role: "status" });
-  #layer = L.layerGroup();
+export class PlaceEditor extends Editor {
   #handle = L.marker([0, 0], {
     icon: L.divIcon({ className: "handle", iconSize: [22, 22] }),
     title: "The new place. Drag it, or click the map.",
     draggable: true,
   });
-  #onClick = ({ latlng }) => this.draft.needs("position") && this.#moveTo(latlng);
 
   constructor(context) {
-    const { view, finding, detail } = (this.context = context);
-    this.draft = new Draft(finding.evidence, detail);
-    this.#layer.addTo(view.map);
-    view.map.on("click", this.#onClick);
+    super(context);
+    this.draft = new Draft(context.finding.evidence, context.detail);
+    this.listen({ click: ({ latlng }) => this.draft.needs("position") && this.#moveTo(latlng) });
     this.#handle.on("dragend", () => this.#moveTo(this.#handle.getLatLng()));
     this.#set({});
-  }
-
-  get changed() {
-    return this.draft.changed;
   }
 
   get keys() {
@@ -51,19 +38,11 @@ export class Editor {
       (action === "add" || places.length > 0) && (() => this.#set({ action })),
     ]);
     const next = places[(places.indexOf(this.draft.place) + 1) % places.length];
-    return {
-      ...Object.fromEntries(actions),
-      n: next && (() => this.#pick(next.id)),
-      a: () => this.#accept(),
-      Escape: this.context.leave,
-    };
+    return { ...super.keys, ...Object.fromEntries(actions), n: next && (() => this.#pick(next.id)) };
   }
 
-  close() {
-    this.#closed = true;
-    clearTimeout(this.#typing);
-    this.context.view.map.off("click", this.#onClick);
-    this.#layer.remove();
+  previewed(preview) {
+    return listChanges(preview);
   }
 
   #pick(place) {
@@ -79,38 +58,7 @@ export class Editor {
   #set(change) {
     Object.assign(this.draft.said, change);
     this.#render();
-    this.#check();
-  }
-
-  #typed() {
-    this.#checked = null;
-    clearTimeout(this.#typing);
-    this.#typing = setTimeout(() => this.#check(), TYPING_MS);
-  }
-
-  async #accept() {
-    if (!this.#checked) this.#check();
-    const checked = this.#checked;
-    const result = await checked;
-    if (this.#closed || checked !== this.#checked) return;
-    const { finding, detail, accept } = this.context;
-    if (!result) this.#check();
-    else accept(this.changed || finding.unsaved || !detail ? result : {});
-  }
-
-  /** Ask the server what the draft would change, and show that. */
-  #check() {
-    clearTimeout(this.#typing);
-    const { correction } = this.draft;
-    const show = (element) => checked === this.#checked && fill(this.#status, element);
-    const checked = post(`${P}/findings/${this.context.finding.id}/preview`, { correction }).then(
-      ({ preview, basis }) => {
-        show(listChanges(preview));
-        return { correction, basis };
-      },
-      ({ message }) => void show(h("p.notice.problem", {}, message)),
-    );
-    this.#checked = checked;
+    this.check();
   }
 
   #placeFields() {
@@ -123,7 +71,7 @@ export class Editor {
         "div.picker",
         {},
         h("select", { ariaLabel: "Place", onchange }, evidence.places.map(option)),
-        shortcut(this.keys, "n", "Next"),
+        this.tool("n", "Next"),
       ),
       place && h("ul.candidates", {}, candidate(place, true)),
     ];
@@ -142,33 +90,19 @@ export class Editor {
   }
 
   #render() {
-    const { draft, context, keys } = this;
-    this.#layer
+    const { draft, context } = this;
+    this.layer
       .clearLayers()
       .addLayer(drawScene(context.finding, draft.said, (id) => this.#pick(id)));
     if (draft.needs("position"))
-      this.#layer.addLayer(this.#handle.setLatLng(latLng(draft.said.position)));
-    const choice = ([action, label], index) =>
-      Object.assign(shortcut(keys, `${index + 1}`, label), {
-        ariaPressed: action === draft.said.action,
-      });
-    context.showPanel(
-      [
-        h("span.eyebrow", {}, "Editing"),
-        h("h1", {}, context.finding.title),
-        h(
-          "fieldset.options.verdicts",
-          { ariaLabel: "What the photo shows" },
-          Object.entries(ACTIONS).map(choice),
-        ),
-        ...(draft.needs("place") ? this.#placeFields() : this.#positionFields()),
-        ...fields(draft, () => this.#typed()),
-      ],
-      [
-        this.#status,
-        shortcut(keys, "a", "Accept edit", ".primary"),
-        keyButton("Esc", "Leave", context.leave),
-      ],
+      this.layer.addLayer(this.#handle.setLatLng(latLng(draft.said.position)));
+    const choices = Object.entries(ACTIONS).map(([action, label], index) =>
+      Object.assign(this.tool(`${index + 1}`, label), { ariaPressed: action === draft.said.action }),
+    );
+    this.show(
+      h("fieldset.options.verdicts", { ariaLabel: "What the photo shows" }, choices),
+      ...(draft.needs("place") ? this.#placeFields() : this.#positionFields()),
+      ...fields(draft, () => this.check({ typing: true })),
     );
   }
 }

@@ -2,20 +2,15 @@
 
 import { P } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { listTagChanges } from "../tag-changes.js";
 import { placeWith } from "./scene.js";
 
 const CANDIDATES = 4;
 
-export function listChanges({ retagged: [change] }) {
-  if (!change) return h("p.hint", {}, "The map says this already. Accepting archives the sign.");
-  const { old_tags: before, tags: after } = change;
-  const only = (tags, others, tag, sign) =>
-    Object.entries(tags)
-      .filter(([key, value]) => others[key] !== value)
-      .map(([key, value]) => h("li", {}, h(tag, {}, `${sign} ${key}=${value}`)));
-  const lines = [only(after, before, "ins", "+"), only(before, after, "del", "−")];
-  return h("ul.tag-changes", { ariaLabel: "Changes to the tags" }, ...lines);
-}
+export const listChanges = ({ retagged }) =>
+  retagged.length
+    ? listTagChanges(retagged)
+    : h("p.hint", {}, "The map says this already. Accepting archives the sign.");
 
 /** What was read from the photo and differs from the map, but is not in this proposal. */
 export function listOffers(evidence, said) {

@@ -1,17 +1,10 @@
 // A street photo with its signs outlined. It takes most of the map's room while it is shown.
 
 import { P } from "../../lib/api.js";
-import { $, h } from "../../lib/dom.js";
+import { $, h, svg } from "../../lib/dom.js";
 
 const ZOOM = 3;
 const SOURCES = { exif: "the camera", browser: "the phone's browser", pin: "a pin" };
-
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
 
 function outlined({ outline, text, own }, { width, height }) {
   const points = outline.map(([x, y]) => [x * width, y * height]);

@@ -1,31 +1,30 @@
 // A sketch that is being edited, with its steps for undo. A vertex is named by [stroke, index].
 
+import { Steps } from "../steps.js";
+
 const samePlace = (a, b) => Math.abs(a.lon - b.lon) < 9e-8 && Math.abs(a.lat - b.lat) < 9e-8;
 const DEFAULT_TAGS = { highway: "road" };
 
 export const isJoined = ({ node, ways }) => node !== undefined || ways?.length > 0;
 
-export class Draft {
-  #steps = [];
-
+export class Draft extends Steps {
   /** `ways()` gives the map's roads nearby. */
   constructor({ strokes = [], erased_nodes = [], erased_ways = [] } = {}, ways) {
     const tagged = strokes.map(({ vertices, tags = {} }) => ({ vertices, tags }));
-    this.sketch = structuredClone({ strokes: tagged, erased_nodes, erased_ways });
+    super({ strokes: tagged, erased_nodes, erased_ways });
     this.ways = ways;
   }
 
   get strokes() {
-    return this.sketch.strokes;
+    return this.state.strokes;
   }
 
-  /** How many steps have been made. */
-  get depth() {
-    return this.#steps.length;
+  get correction() {
+    return this.state;
   }
 
   get isEmpty() {
-    return Object.values(this.sketch).every((list) => !list.length);
+    return Object.values(this.state).every((list) => !list.length);
   }
 
   get hasLooseEnd() {
@@ -33,15 +32,6 @@ export class Draft {
     const loose = (end) =>
       !isJoined(end) && !all.some((other) => other !== end && samePlace(other, end));
     return this.strokes.some(({ vertices }) => loose(vertices[0]) || loose(vertices.at(-1)));
-  }
-
-  /** Call before each step. */
-  remember() {
-    this.#steps.push(structuredClone(this.sketch));
-  }
-
-  undo() {
-    this.sketch = this.#steps.pop() ?? this.sketch;
   }
 
   /** Whether the sketch puts this existing node somewhere other than where the map has it. */
@@ -58,8 +48,8 @@ export class Draft {
     const named = vertices.filter((each) => this.isMoved(each)).map(({ node }) => node);
     return {
       own: vertices.filter((each) => !vertex || !samePlace(each, vertex)),
-      taken: [...named, ...this.sketch.erased_nodes],
-      erasedWays: this.sketch.erased_ways,
+      taken: [...named, ...this.state.erased_nodes],
+      erasedWays: this.state.erased_ways,
       moving: vertex && this.isMoved(vertex) ? vertex.node : undefined,
     };
   }
@@ -109,7 +99,7 @@ export class Draft {
   }
 
   clear() {
-    this.sketch = { strokes: [], erased_nodes: [], erased_ways: [] };
+    this.state = { strokes: [], erased_nodes: [], erased_ways: [] };
   }
 
   /** Drop a stroke that was begun and that neither draws nor joins anything. */

@@ -2,8 +2,8 @@
 
 import { pairs } from "../../map/lines.js";
 import { placeOf } from "../../map/places.js";
+import { line } from "../../map/preview.js";
 import { isJoined } from "./draft.js";
-import { line } from "./preview.js";
 import { position, snap } from "./snap.js";
 
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -16,7 +16,7 @@ export class Handles {
   /** `step(change)` makes one undoable change to the draft and draws it again. */
   constructor(view, draft, { step, select }) {
     Object.assign(this, { view, draft, step, select });
-    this.layer = L.layerGroup().addTo(view.map);
+    this.layer = L.layerGroup();
     this.guide = line([], "draft");
     this.ring = L.circleMarker([0, 0], { radius: 13, className: "snap", interactive: false });
   }

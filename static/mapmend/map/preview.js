@@ -1,9 +1,8 @@
 // What the server says that accepting would change, drawn on the map.
 
-import { h } from "../../lib/dom.js";
-import { arrowHead } from "../../map/arrow.js";
-import { flow, pairs } from "../../map/lines.js";
-import { latLng } from "../../map/places.js";
+import { arrowHead } from "./arrow.js";
+import { flow, pairs } from "./lines.js";
+import { latLng, placeOf } from "./places.js";
 
 const NODE_RADII = { joined: 7, moved: 5, retagged: 5, added: 4, removed: 4 };
 
@@ -39,12 +38,6 @@ export function drawPreview({ added, removed, nodes }) {
   ]);
 }
 
-export const legend = ({ added, removed, nodes }) =>
-  h(
-    "p.legend.hint",
-    {},
-    added.length > 0 && h("span", {}, "New"),
-    removed.length > 0 && h("span.removed", {}, "Removed"),
-    nodes.some(({ change }) => change === "joined") && h("span.joined", {}, "Joined"),
-    h("span.end", {}, "Dead end"),
-  );
+/** A ring round a finding, for when what changes is too small to see. */
+export const spot = (finding) =>
+  L.circleMarker(placeOf(finding), { radius: 34, className: "spot", interactive: false });

@@ -1,6 +1,6 @@
-// The tags of one new road, as rows of key and value.
+// Tags, as rows of key and value.
 
-import { $, $$, button, h } from "../../lib/dom.js";
+import { $, $$, button, h } from "../lib/dom.js";
 
 function problemOf(entries) {
   for (const [index, [key, value]] of entries.entries()) {
