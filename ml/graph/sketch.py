@@ -21,7 +21,7 @@ from ml.graph.edits import (
     MoveNode,
     Ref,
 )
-from ml.graph.elements import DECIMALS, Key, Tags
+from ml.graph.elements import DECIMALS, Key, Node, Tags
 from ml.graph.map import Map
 from ml.graph.tagging import reversed_tags
 from ml.graph.validity import MAX_WAY_NODES
@@ -198,7 +198,17 @@ class _Pen:
         node = self.map.nodes.get(id_)
         used = id_ not in self.erased_nodes and set(self.map.ways_at(id_)) - self.erased_ways
         held = id_ in self.positions or self.map.relations_of(("node", id_))
-        return node is not None and not (node.tags or used or held)
+        return node is not None and not (used or held) and (not node.tags or self._has_twin(node))
+
+    def _has_twin(self, node: Node) -> bool:
+        """Whether the drawing keeps another node at the same spot that has all of its tags."""
+        plane = Plane(node.lon, node.lat)
+        return any(
+            node.tags.items() <= self.map.nodes[other].tags.items()
+            and norm(plane.metres(position)) <= ON_WAY_M
+            for other, position in self.positions.items()
+            if isinstance(other, int)
+        )
 
 
 def _splices(way_id: int, old: tuple[int, ...], new: list[Ref]) -> Iterator[ChangeWay]:

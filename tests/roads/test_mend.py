@@ -113,6 +113,38 @@ def test_three_ends_at_one_spot_become_one_junction():
     assert len(drawing.map.nodes) == count - 2
 
 
+@pytest.mark.parametrize("name", ["name", "ref"])
+def test_a_tip_that_doubles_back_is_straightened_and_not_crossed(name):
+    drawing = block()
+    west = drawing.road((-200, 0), (-90, 0), (-19, 0), (-20, 0.3), name="Walnut Street")
+    east = drawing.road((19, -2), (80, -2), (200, 0), **{name: "Walnut Street", "lit": "yes"})
+    mended(drawing)
+    assert (-19, 0) not in drawing.points(west)
+    assert junction_of(drawing, west, east) in [(-20, 0), (19, -2)]
+
+
+SIGNALS, GATE = {"highway": "traffic_signals"}, {"barrier": "gate"}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "left"),
+    [
+        (SIGNALS, SIGNALS, [SIGNALS]),
+        (SIGNALS, {}, [SIGNALS]),
+        ({}, GATE, [GATE]),
+        (GATE, SIGNALS, [GATE, SIGNALS]),
+    ],
+)
+def test_twin_nodes_at_a_crossing_become_one_if_no_tag_is_lost(one, other, left):
+    drawing = block()
+    drawing.road((-200, 0), (0, 0), (200, 0), name="High Street")
+    drawing.road((0, 200), (0.01, 0), (0, -200), name="Mill Lane")
+    twins = [drawing.node((0, 0), **one), drawing.node((0.01, 0), **other)]
+    drawing.commit(examine(drawing.map)[0].proposals[0].edits)
+    assert [drawing.map.nodes[id_].tags for id_ in twins if id_ in drawing.map.nodes] == left
+    assert junction_of(drawing, 2, 3) == (0, 0)
+
+
 def test_a_new_road_joins_the_paths_that_it_meets():
     drawing = gap()
     across = drawing.way((-8, -40), (-8, 40), highway="footway")

@@ -6,17 +6,18 @@ import numpy as np
 import shapely
 
 from ml.geo.projection import Floats
-from ml.geo.vectors import foot, mileage, norm
+from ml.geo.vectors import dot, foot, mileage, norm, unit
 from ml.graph.elements import Tags
 from ml.graph.sketch import Sketch, Stroke, Vertex
 from ml.roads.locate.candidates import CROSSING, GAP, JUNCTION, OVERSHOOT_M, SAME_NODE_M, Candidates
 from ml.roads.locate.islands import Island
 from ml.roads.locate.survey import Survey
-from ml.roads.mend.joins import joins_along
+from ml.roads.mend.joins import joins_along, shared_node
 
 SIMPLIFY_M = 0.6
 NUDGE_M = 3.0
 """A tip this close to where it should be is moved there, and not lengthened."""
+_HOOKED = np.cos(np.radians(120))
 
 
 class Sketcher:
@@ -28,19 +29,17 @@ class Sketcher:
         """The mend for one candidate, given the line from each of its ends to its goal."""
         sort, ends = candidates.sort[index], candidates.ends[index, : len(lines)].tolist()
         if sort == GAP:
-            return self._bridge(ends, lines[0])
-        if sort == JUNCTION:
-            return self._junction(ends, lines)
-        node, edges = candidates.node[index], candidates.edges[index]
-        ways = [self.network.way_id(edge) for edge in edges if edge >= 0]
-        hub = (
-            self._vertex(candidates.hub[index], ways)
-            if node < 0
-            else self._node(self.network.ids[node], ways)
-        )
-        if sort == CROSSING:
-            return self._shared(hub)
-        return self._snap(ends[0], lines[0], hub)
+            sketch = self._bridge(ends, lines[0])
+        elif sort == JUNCTION:
+            sketch = self._junction(ends, lines)
+        elif sort == CROSSING:
+            return shared_node(self.map, self._hub(candidates, index))
+        else:
+            sketch = self._snap(ends[0], lines[0], self._hub(candidates, index))
+        named = sketch.named()
+        hooks = (self._hook(end, line[-1]) for end, line in zip(ends, lines, strict=True))
+        erased = tuple(node for node in hooks if node and ("node", node) not in named)
+        return Sketch.joined([sketch, Sketch(erased_nodes=erased)])
 
     def link(self, island: Island) -> Sketch:
         """The shortest road from an island to the others."""
@@ -56,21 +55,23 @@ class Sketcher:
         tags = network.tags_of(network.leaving(np.array([island.node]))[0, 0] // 2)
         return Sketch((Stroke((self._node(start), goal), {"highway": tags["highway"]}),))
 
-    def _shared(self, hub: Vertex) -> Sketch:
-        """A road's own node at the crossing gives way, or the road would pass there twice."""
-        map_, plane = self.map, self.network.plane
-        own = [n for way in hub.ways for n in map_.ways[way].nodes if n in map_.nodes]
-        places = [(node.lon, node.lat) for node in map(map_.nodes.__getitem__, own)]
-        xy = plane.metres([(hub.lon, hub.lat), *places])
-        twins = {
-            node: map_.ways_at(node)
-            for node, metres in zip(own, norm(xy[1:] - xy[0]), strict=True)
-            if metres <= SAME_NODE_M
-            and node != hub.node
-            and not (map_.nodes[node].tags or map_.relations_of(("node", node)))
-        }
-        ways = dict.fromkeys([*hub.ways, *(way for at in twins.values() for way in at)])
-        return Sketch((Stroke((Vertex(hub.lon, hub.lat, hub.node, tuple(ways)),)),), tuple(twins))
+    def _hub(self, candidates: Candidates, index: int) -> Vertex:
+        ways = [self.network.way_id(edge) for edge in candidates.edges[index] if edge >= 0]
+        if (node := candidates.node[index]) < 0:
+            return self._vertex(candidates.hub[index], ways)
+        return self._node(self.network.ids[node], ways)
+
+    def _hook(self, end: int, goal: Floats) -> int | None:
+        """The node at which a road's last few metres double back. Its mend would cross it."""
+        tip, bend, before = self.ends.trail[end, :3]
+        course = unit(bend - before)
+        if dot(unit(tip - bend), course) > _HOOKED or dot(goal - tip, course) <= 0:
+            return None
+        node = int(self.network.ids[self.network.head[self.ends.half_edge[end]]])
+        is_dead_end = self._tip(end) in self.network.dead_ends
+        return (
+            node if is_dead_end and norm(tip - bend) <= NUDGE_M and self._is_plain(node) else None
+        )
 
     def _junction(self, ends: list[int], lines: list[Floats]) -> Sketch:
         """Bring the ends to a new node, or to one of themselves if it is as good as there."""
