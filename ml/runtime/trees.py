@@ -1,14 +1,28 @@
 """Boosted trees that answer yes or no, stored among other weights."""
 
-import os
-import platform
+import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from ml.runtime.progress import Watch
+
+
+@contextmanager
+def _as_if_missing(name: str) -> Iterator[None]:
+    sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules[name] is None:
+            del sys.modules[name]
+
+
+with _as_if_missing("pandas"):  # which LightGBM would load for nothing, in 0.3 s
+    import lightgbm
 
 MAX_TEXT_BYTES = 128 * 2**20
 
@@ -67,11 +81,6 @@ class Trees:
         rows = matrix(table, self.booster.feature_name())
         return np.asarray(self.booster.predict(rows)) if len(rows) else np.zeros(0)
 
-
-def hardware() -> str:
-    """What trees are grown on, for a card."""
-    threads = os.environ.get("OMP_NUM_THREADS") or os.cpu_count()
-    return f"{platform.machine()} CPU, threads: {threads}"
 
 
 def rows_of(table: Table, chosen: np.ndarray) -> Table:

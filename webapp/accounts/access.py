@@ -37,7 +37,7 @@ def project_for(user: Any, project_id: int) -> Project:
         raise Http404
     membership = "SELECT role FROM accounts_membership WHERE project_id = %s AND user_id = %s"
     roles = [(Role.ADMIN.value,)] if user.is_superuser else select(membership, project_id, user.pk)
-    projects = load(Project, "WHERE id = %s", project_id)
+    projects = load(Project, "WHERE id = %s AND NOT deleted", project_id)
     if not (roles and projects):
         raise Http404
     [project], [(project.role,)] = projects, roles

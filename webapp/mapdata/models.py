@@ -31,6 +31,11 @@ class Layer(models.Model):
         return Box(*self.bounds) if self.bounds else None
 
 
+class _Undeleted(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(deleted=False)
+
+
 class Project(models.Model):
     name = models.CharField(max_length=100)
     demo = models.BooleanField(default=False)
@@ -40,6 +45,10 @@ class Project(models.Model):
     map = models.OneToOneField(Layer, models.SET_NULL, null=True)
     """Set as the last step of an import, which makes the features visible all at once."""
     created = models.DateTimeField(auto_now_add=True)
+    deleted = models.BooleanField(default=False)
+    """Nobody sees it any more, and its rows are being purged."""
+
+    objects = _Undeleted()
 
     role: str
     """The role of the person asking, where `accounts.access.projects_of` has added it."""

@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webapp.accounts.access import ProjectView, Role, UserView, projects_of
-from webapp.evidence.services import delete_project
 from webapp.evidence.traces import window_of
 from webapp.fields import validated
 from webapp.mapdata.models import Layer, Project
+from webapp.projects import deleting
 from webapp.projects.services import change_project, create_project
 from webapp.review import opinions
 from webapp.review.kind import kinds_of
@@ -77,5 +77,5 @@ class OneProject(ProjectView):
         return self.get(request)
 
     def delete(self, request: Request, **_: int) -> Response:
-        delete_project(self.project)
+        deleting.delete(self.project)
         return Response(status=204)
