@@ -6,14 +6,14 @@ import pytest
 from tests.learning import toy
 from tests.web.conftest import stored_map
 from webapp.jobs.runner import work_off
-from webapp.learning import autopilot
+from webapp.learning import autopilot, steering
 from webapp.review.models import Decision
 
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
     for name, value in {"SAMPLE_AHEAD": 50, "AUDIT_AHEAD": 4, "_BREATH_S": 0}.items():
-        monkeypatch.setattr(autopilot, name, value)
+        monkeypatch.setattr(steering, name, value)
 
 
 def turn_on(trainer, precision):

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 def test_the_loop_from_the_command_line(trainer, monkeypatch, tmp_path):
     module, file = import_module("webapp.cli.models"), tmp_path / "ours.safetensors"
-    monkeypatch.setattr(module, "open_installation", lambda data: None)
+    monkeypatch.setattr("webapp.cli.projects.versions.open_installation", lambda data: None)
 
     def say(command, *arguments):
         result = CliRunner().invoke(module.models, [command, "Test", *map(str, arguments)])

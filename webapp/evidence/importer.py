@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import msgspec
+import numpy as np
 from django.conf import settings
 from django.utils.module_loading import import_string
 
 from ml.errors import InputError
+from ml.geo.positions import check_overlap
 from webapp.evidence.models import Upload
 from webapp.jobs import services as jobs
 from webapp.jobs.runner import Run
@@ -49,13 +51,9 @@ class Importer(ABC):
 
     def on_the_map(self, points: Sequence[Any], noun: str) -> list[bool]:
         """Whether each lies on the map or near it. A file in which none does is refused."""
+        lon, lat = np.reshape(points, (-1, 2)).T
         area = mapped_area(self.project, _FRINGE_M)
-        inside = [area.holds(lon, lat) for lon, lat in points]
-        if inside and not any(inside):
-            swapped = any(area.holds(lat, lon) for lon, lat in points)
-            cause = "its latitudes and longitudes are swapped" if swapped else "is it another area?"
-            raise InputError(f"{self.upload.name}: none of its {noun} lies on the map; {cause}")
-        return inside
+        return check_overlap(lon, lat, area.holds, self.upload.name, noun).tolist()
 
     @abstractmethod
     def read(self, run: Run) -> None:

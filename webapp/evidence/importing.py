@@ -1,5 +1,7 @@
 """The job that reads an upload, and the importers of maps, layers and imagery."""
 
+from array import array
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -8,6 +10,7 @@ from django.db.models import Q
 
 from ml.errors import InputError
 from ml.geo.maps import ENDINGS, ReadOptions, check_options, open_map
+from ml.graph.elements import Element, Key, Node
 from ml.runtime.progress import portion
 from webapp.errors import Conflict
 from webapp.evidence.importer import EvidenceImporter, Importer, importer_of
@@ -19,6 +22,8 @@ from webapp.jobs.runner import Run
 from webapp.mapdata.changesets import writing
 from webapp.mapdata.loading import fill
 from webapp.mapdata.models import Layer, Project
+
+_Elements = Iterator[tuple[Key, Element]]
 
 
 def import_upload(run: Run) -> None:
@@ -50,12 +55,15 @@ class _LayerImporter(Importer):
             layer.save()
             self.upload.layer = layer
             self.upload.save(update_fields=["layer"])
-        fill(layer, source.elements, run.progress)
+        fill(layer, self.checked(source.elements), run.progress)
         layer.save()
         self.upload.notes = list(source.notes)
 
     def check_layer(self, layer: Layer) -> None:
         pass
+
+    def checked(self, elements: _Elements) -> _Elements:
+        return elements
 
 
 class MapImporter(_LayerImporter):
@@ -91,6 +99,14 @@ class LayerEvidenceImporter(_LayerImporter, EvidenceImporter):
         if not layer.placed:
             cause = "has no georeference, so it cannot be laid over the map"
             raise InputError(f"{self.upload.name}: {cause}")
+
+    def checked(self, elements: _Elements) -> _Elements:
+        points = array("d")
+        for key, element in elements:
+            if isinstance(element, Node):
+                points.extend((element.lon, element.lat))
+            yield key, element
+        self.on_the_map(points, "roads")
 
 
 class ImageryImporter(Importer):

@@ -106,4 +106,6 @@ def _check(upload: Upload) -> None:
     importer = importer_of(upload)
     importer.check()
     if importer.needs_map and not ready(upload.project, Purpose.MAP).exists():
+        if upload.project.uploads.filter(purpose=Purpose.MAP, job__state__in=ACTIVE).exists():
+            raise Conflict("The map is still being imported. Send this file when that has ended.")
         raise Conflict(f"Import the project's map before its {upload.purpose}.")

@@ -64,6 +64,7 @@ class Controls(LearningKind):
     download = Download(_HINT, _FORMATS, _unlabelled, _write_approaches)
     Correction = corrections.Correction
     learner_path = "webapp.kinds.learners.controls.ControlsLearner"
+    judged_model = "controls"
     sorts = ("missing_control", "wrong_control", "removed_control")
     same_fault_m = 0  # the arms of a junction share a place, and the next junction may be close
 

@@ -1,6 +1,5 @@
 """Places seen in street photos. A job matches each photo once; all else uses its stored signs."""
 
-from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,21 +7,22 @@ from django.db.models import QuerySet
 from ml.findings import Finding
 from ml.graph.edits import Edit
 from ml.graph.elements import Box
+from ml.places import scorer
 from ml.places.proposals import SORTS, UNREAD
 from ml.places.tagging import Verification, edits_for, key_of
 from ml.runtime.progress import Progress
 from webapp.learning.kind import LearningKind
+from webapp.learning.models import Version
 from webapp.mapdata import parts
 from webapp.mapdata.cells import in_box, padded
 from webapp.mapdata.changesets import map_of
 from webapp.mapdata.models import Layer, Project
-from webapp.photos import matchers, verdicts
+from webapp.photos import matchers, services, verdicts
 from webapp.photos.evidence import evidence_of
 from webapp.photos.findings import findings_of
 from webapp.photos.models import Sign
 from webapp.review import models
 from webapp.review.kind import Source
-from webapp.review.lineup import Lineup
 
 _BORDER_M = 5
 _PHOTOS = Source("Members' photos", "photos", "As you agreed with those who took them", "survey")
@@ -35,23 +35,22 @@ class Places(LearningKind):
     data_template = "parts/places.html"
     Correction = Verification
     learner_path = "webapp.kinds.learners.places.PlacesLearner"
+    paper_models = ("dumapper-1", "dumapper-1-star", "dumapper-2", "dumapper-2-star")
+    judged_model = scorer.MODEL
     same_fault_m = 0  # each sign in each photo is a finding of its own
     sorts = (*SORTS.values(), UNREAD)
 
     def __init__(self, project: Project, name: str) -> None:
         super().__init__(project, name)
-        self.settings = matchers.DEFAULT_SETTINGS | self.settings
+        self.settings = {"recogniser": None} | self.settings
 
     def checked_settings(self, changes: Any) -> dict[str, Any]:
         return self.settings | matchers.checked_settings(self.project, changes)
 
-    @cached_property
-    def lineup(self) -> Lineup:
-        """Retraining is for the default matcher."""
-        if self.settings["weights"]:
-            return Lineup(f"upload-{self.settings['weights']}")
-        named = self.settings["matcher"]
-        return super().lineup if named == "default" else Lineup(named)
+    def replaced(self, former: Version | None) -> None:
+        """Another default only ranks the stored signs again. Any other matcher reads its own."""
+        if not self.can_judge(former, self.current()):
+            services.match_again(self.project)
 
     def sources(self) -> dict[str, Source]:
         return {"photos": _PHOTOS} if self.project.photos.exists() else {}

@@ -12,6 +12,7 @@ from webapp.jobs.api import JobSerializer, accepted
 from webapp.learning import autopilot, labels, promotion, statistics, versions
 from webapp.learning import serializers as shapes
 from webapp.learning.kind import LearningKind, learning_kinds
+from webapp.learning.models import name_of
 from webapp.learning.models_api import ModelView
 from webapp.mapdata.changesets import map_of
 
@@ -49,7 +50,8 @@ class Learning(_KindView):
         reviewers = dict(labels.labels_of(kind).values_list("username").annotate(Count("id")))
         return Response(
             {
-                "current": kind.name_in_use(),
+                "current": name_of(kind.current()),
+                "paper_models": kind.paper_models,
                 "previous": promotion.previous_name(kind),
                 "labels": sum(n for name, n in reviewers.items() if name not in schedule.left_out),
                 "new_labels": labels.new_labels(kind, schedule.left_out),
@@ -85,6 +87,16 @@ class Retrain(_KindView):
     def post(self, request: Request, **_: Any) -> Response:
         wishes = validated(shapes.RetrainSerializer, request.data)
         return self.shown(versions.retrain(self.kind, self.user, **wishes), 202)
+
+
+class PaperModel(_KindView):
+    """Add one of the papers' shipped models as a candidate."""
+
+    @extend_schema(request=shapes.PaperModelSerializer, responses={201: shapes.VersionSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        map_of(self.project)
+        name = validated(shapes.PaperModelSerializer, request.data)["name"]
+        return self.shown(versions.add_paper_model(self.kind, name, self.user), 201)
 
 
 class Rollback(_KindView):

@@ -18,6 +18,10 @@ from webapp.learning.models import Label, Outcome, Version, name_of, path_of
 GALLERY_SIZE = 48
 NOISE_SCORE = "training_labels_look_random"
 """A key of a card's scores."""
+_UNJUDGED = comparison.Comparison(
+    better=False,
+    reason="They cannot be compared: one of them needs evidence that no training set keeps.",
+)
 
 
 class Paper:
@@ -46,7 +50,9 @@ class Paper:
 def compare(version: Version, paper: Paper, from_noise: bool, progress: Progress) -> None:
     """Fill in the version's comparison with the current model, and its gallery."""
     current, result, version.gallery = paper.kind.current(), comparison.UNTESTED, []
-    if paper.examples:
+    if not paper.kind.can_judge(version, current):
+        result = _UNJUDGED
+    elif paper.examples:
         progress("Judging the current model", 0)
         paper.kind.learner().judge(paper.examples[:1], paper.folder, None)  # imports are not timed
         old = paper.answers(current)

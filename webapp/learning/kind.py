@@ -1,17 +1,17 @@
 """What the learning loop needs of a kind, and what it gives in return."""
 
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from django.db import transaction
 from django.utils.module_loading import import_string
 
 from ml.learning.lessons import Example, Judgement, Lesson
 from ml.runtime.progress import Progress
+from ml.runtime.weights import Weights
+from webapp.files import remove_on_commit
 from webapp.jobs import services as jobs
 from webapp.jobs.models import ACTIVE, Job, Queue
 from webapp.learning.models import Trial, Version, name_of, path_of
@@ -52,12 +52,23 @@ class Learner(ABC):
     def check(self, weights: Path) -> None:
         """Raise `InputError` unless this kind can run the weights that an admin is importing."""
 
+    def paper_model(self, name: str) -> Weights:
+        """The weights of one of its kind's `paper_models`."""
+        return Weights.shipped(name)
+
 
 class LearningKind(Kind):
     """A kind whose model can be retrained, imported, tested and promoted."""
 
     learner_path: ClassVar[str]
     """The dotted path of its `Learner`, which only the training worker imports."""
+    paper_models: ClassVar[tuple[str, ...]] = ()
+    """The names of the shipped models beside the default. They are added as imported ones are."""
+    judged_model: ClassVar[str] = ""
+    """What a model's card must say for it to be judged and retrained. Empty allows any.
+
+    Others need evidence that no training set keeps, such as pixels or GPS fixes.
+    """
 
     def learner(self) -> Learner:
         return import_string(self.learner_path)(self)
@@ -75,15 +86,16 @@ class LearningKind(Kind):
         latest = promotions.order_by("id").last()
         return latest.version if latest else None
 
-    def name_in_use(self) -> str:
-        """The current model's, unless the kind's own settings put another in its place."""
-        trial = self.trial()
-        tested = trial and trial.name == self.lineup.name
-        return name_of(self.current()) if tested else self.lineup.name
+    def can_judge(self, *versions: Version | None) -> bool:
+        named = {version.card["model"] for version in versions if version and version.card}
+        return not self.judged_model or named <= {self.judged_model}
 
     def trial(self) -> Trial | None:
         running = self.project.trials.filter(kind=self.name, ended=None)
         return running.select_related("candidate", "baseline").first()
+
+    def replaced(self, former: Version | None) -> None:
+        """Called in the transaction in which another model takes this one's place."""
 
     def rescore(self) -> Job:
         """Have the open findings made again. Called in the transaction that changes the lineup."""
@@ -100,7 +112,7 @@ class LearningKind(Kind):
         sets = self.project.training_sets.filter(kind=self.name)
         jobs.cancel(Job.objects.filter(pk__in=sets.values("version__job")))
         for training_set in sets:
-            transaction.on_commit(partial(shutil.rmtree, training_set.folder, ignore_errors=True))
+            remove_on_commit(training_set.folder)
 
 
 def learning_kinds(project: Project) -> dict[str, LearningKind]:

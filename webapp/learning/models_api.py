@@ -57,7 +57,8 @@ class Models(ModelView):
     )
     def get(self, request: Request, **_: int) -> Response:
         filters = validated(shapes.KindFilterSerializer, request.query_params)
-        latest = self.get_queryset().filter(**filters).order_by("-id")[:MAX_LISTED]
+        own = self.get_queryset().filter(kind__in=learning_kinds(self.project), **filters)
+        latest = own.order_by("-id")[:MAX_LISTED]
         return self.shown(latest, many=True)
 
     @extend_schema(request=shapes.NewModelSerializer, responses={201: shapes.VersionSerializer})
@@ -72,7 +73,7 @@ class OneModel(ModelView):
     """A model with its card, its curves and its latest comparison."""
 
     def get(self, request: Request, **_: int) -> Response:
-        return self.shown(self.get_object())
+        return self.shown(self.chosen()[1])
 
     def delete(self, request: Request, **_: int) -> Response:
         versions.delete(self.get_object())

@@ -14,12 +14,11 @@ DEFAULT_SHARE = 0.1
 def promote(kind: LearningKind, version: Version, force: bool = False) -> Job:
     with writing(kind.project):
         _check_candidate(kind, version)
-        objection = objection_to(version, kind.current())
-        if objection and not force:
+        former = kind.current()
+        if (objection := objection_to(version, former)) and not force:
             raise Conflict(f"{version.name} is not shown to be better. {objection}", "not_better")
         kind.project.promotions.create(kind=kind.name, version=version)
-        _end_trial(kind)
-        return kind.rescore()
+        return _take_over(kind, former)
 
 
 def objection_to(version: Version, current: Version | None) -> str:
@@ -36,8 +35,7 @@ def roll_back(kind: LearningKind) -> Job:
         if latest is None:
             raise Conflict("The shipped model is in use, so there is nothing to roll back.")
         latest.delete()
-        _end_trial(kind)
-        return kind.rescore()
+        return _take_over(kind, latest.version)
 
 
 def previous_name(kind: LearningKind) -> str | None:
@@ -52,6 +50,8 @@ def start_trial(kind: LearningKind, version: Version, share: float = DEFAULT_SHA
         _check_candidate(kind, version)
         if kind.trial():
             raise Conflict("An A/B test is running. End it first.")
+        if not kind.can_judge(version, kind.current()):
+            raise Conflict("An A/B test needs two models that can be compared.")
         kind.project.trials.create(
             kind=kind.name, candidate=version, baseline=kind.current(), share=share
         )
@@ -65,6 +65,12 @@ def end_trial(kind: LearningKind) -> Job:
         return kind.rescore()
 
 
+def _take_over(kind: LearningKind, former: Version | None) -> Job:
+    _end_trial(kind)
+    kind.replaced(former)
+    return kind.rescore()
+
+
 def _end_trial(kind: LearningKind) -> bool:
     running = kind.project.trials.filter(kind=kind.name, ended=None)
     return bool(running.update(ended=timezone.now()))
@@ -74,7 +80,5 @@ def _check_candidate(kind: LearningKind, version: Version) -> None:
     version.refresh_from_db()
     if version.card is None:
         raise Conflict(f"{version.name} is not ready.")
-    if (chosen := kind.name_in_use()) != name_of(kind.current()):
-        raise Conflict(f"The project's settings choose {chosen}. Set them to the default first.")
     if version == kind.current():
         raise Conflict(f"{version.name} is the current model already.")

@@ -38,6 +38,10 @@ class NewModelSerializer(serializers.Serializer):
     file = serializers.FileField()
 
 
+class PaperModelSerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="One of the kind's `paper_models`.")
+
+
 class PromoteSerializer(serializers.Serializer):
     force = serializers.BooleanField(default=False)
 
@@ -116,6 +120,7 @@ class LearningKindSerializer(serializers.Serializer):
 
 class LearningSerializer(serializers.Serializer):
     current = serializers.CharField()
+    paper_models = serializers.ListField(child=serializers.CharField())
     previous = serializers.CharField(allow_null=True, help_text="What a rollback returns to.")
     labels = serializers.IntegerField()
     new_labels = serializers.IntegerField()

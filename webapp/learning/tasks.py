@@ -1,8 +1,8 @@
 """The training queue's jobs. Each step that is finished is passed over when a job runs again."""
 
-import os
 import shutil
 import time
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from ml.learning.comparison import look_random
 from ml.learning.lessons import Lesson
 from ml.runtime.progress import portion
 from ml.runtime.weights import Card, Weights
+from webapp.files import called
 from webapp.jobs.runner import Run
 from webapp.learning import judging, labels
 from webapp.learning.kind import LearningKind, learning_kinds
@@ -50,10 +51,14 @@ def compare_afresh(run: Run, version: int) -> None:
     """Compare a model with the current one on all that has been reviewed in held-out areas."""
     candidate = run.project.versions.get(pk=version)
     kind, folder = learning_kinds(run.project)[candidate.kind], candidate.path.parent / "judging"
+    if candidate.imported_from in kind.paper_models and not candidate.path.exists():
+        kind.learner().paper_model(candidate.imported_from).save(candidate.path)
     card = _checked_card(kind, candidate)
+    candidate.card = _as_json(card)
     try:
         latest = labels.latest_labels(kind, labels.schedule_of(kind).left_out, folder)
-        held = [label for label in latest if label.held_out]
+        is_judged = kind.can_judge(candidate, kind.current())
+        held = [label for label in latest if label.held_out and is_judged]
         decisions, progress = [label.decision for label in held], portion(run.progress, 0, 0.7)
         examples = list(kind.learner().freeze(decisions, folder, progress)) if held else []
         paper = judging.Paper(kind, held, examples, folder)
@@ -122,20 +127,20 @@ def _stamp(candidate: Version, frozen: TrainingSet, from_noise: bool) -> Card:
 
 
 def _checked_card(kind: LearningKind, version: Version) -> Card:
-    try:
+    with called(version.path, version.imported_from or version.name):
         card = Weights.load(version.path).card
         if len(msgspec.json.encode(card)) > MAX_CARD_BYTES:
             raise InputError(f"{version.path}: its card is over {MAX_CARD_BYTES // 1000} kB")
         kind.learner().check(version.path)
-    except InputError as error:
-        message = str(error).replace(f"{version.path.parent}{os.sep}", "")
-        name = version.imported_from or version.name
-        raise InputError(message.replace(version.path.name, name)) from error
     return card
 
 
+def _as_json(card: Card) -> dict[str, Any]:
+    return msgspec.json.decode(msgspec.json.encode(card))
+
+
 def _finish(run: Run, version: Version, card: Card) -> None:
-    version.card = msgspec.json.decode(msgspec.json.encode(card))
+    version.card = _as_json(card)
     with run.writing():
         version.save(update_fields=["card", "curves", "comparison", "gallery"])
         run.finish({"model": version.pk})

@@ -9,6 +9,7 @@ urlpatterns = [
         path("learning/<slug:kind>", api.Learning.as_view()),
         path("learning/<slug:kind>/progress", api.Progress.as_view()),
         path("learning/<slug:kind>/retrain", api.Retrain.as_view()),
+        path("learning/<slug:kind>/paper", api.PaperModel.as_view()),
         path("learning/<slug:kind>/rollback", api.Rollback.as_view()),
         path("learning/<slug:kind>/trial", api.EndTrial.as_view()),
         path("learning/<slug:kind>/automatic", api.Automatic.as_view()),

@@ -2,18 +2,18 @@
 
 import shutil
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.files import File
-from django.db import transaction
 from django.db.models import Q
 
 from ml.errors import InputError
 from ml.files import whole_file
 from webapp.accounts.models import User
 from webapp.errors import Conflict
+from webapp.files import remove_on_commit
 from webapp.jobs import services as jobs
 from webapp.jobs.models import ACTIVE, Queue
 from webapp.learning.kind import LearningKind, learning_kinds
@@ -35,9 +35,10 @@ def retrain(
         _check_idle(kind)
         if not labels_of(kind, left_out).exists():
             raise Conflict(f"Accept or reject some findings of {kind.name} first.", "no_labels")
+        current = kind.current()
         version = kind.project.versions.create(
             kind=kind.name,
-            parent=kind.current(),
+            parent=current if kind.can_judge(current) else None,
             training_set=kind.project.training_sets.create(kind=kind.name, left_out=left_out),
             minutes=minutes or schedule.minutes,
         )
@@ -52,7 +53,8 @@ def change_schedule(kind: LearningKind, **changes: Any) -> None:
 
 
 def retrain_where_due() -> None:
-    for schedule in Schedule.objects.exclude(every=None).select_related("project"):
+    due = Schedule.objects.filter(kind__in=settings.KINDS).exclude(every=None)
+    for schedule in due.select_related("project"):
         kind = learning_kinds(schedule.project)[schedule.kind]
         if not _is_training(kind) and new_labels(kind, schedule.left_out) >= (schedule.every or 1):
             retrain(kind)
@@ -81,6 +83,15 @@ def import_model(kind: LearningKind, file: File, user: User | None = None) -> Ve
     return compare(kind, version, user)
 
 
+def add_paper_model(kind: LearningKind, name: str, user: User | None = None) -> Version:
+    """Its job makes its file, and goes on as with an imported one."""
+    if name not in kind.paper_models:
+        shipped = ", ".join(kind.paper_models) or "none"
+        raise InputError(f"The papers' models that are shipped for {kind.name} are: {shipped}.")
+    with writing(kind.project):
+        return compare(kind, kind.project.versions.create(kind=kind.name, imported_from=name), user)
+
+
 def compare(kind: LearningKind, version: Version, user: User | None = None) -> Version:
     with writing(kind.project):
         version.refresh_from_db()
@@ -102,12 +113,10 @@ def delete(version: Version) -> None:
         if project.versions.filter(parent=version, card__isnull=True).exists():
             raise Conflict("An unfinished training starts from it. Delete that first.")
         jobs.cancel(project.jobs.filter(arguments__version=version.pk))
-        folders = [version.path.parent]
+        remove_on_commit(version.path.parent)
         if version.training_set:  # its row stays, to say when a retraining last began
-            folders.append(version.training_set.folder)
+            remove_on_commit(version.training_set.folder)
             version.training_set.labels.all().delete()
-        for folder in folders:
-            transaction.on_commit(partial(shutil.rmtree, folder, ignore_errors=True))
         version.delete()
 
 

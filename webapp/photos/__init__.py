@@ -8,6 +8,6 @@ TASKS = {
 }
 IMPORTERS = {
     "places": "webapp.photos.importing.PlacesImporter",
-    "recogniser": "webapp.photos.matchers.ModelImporter",
+    "recogniser": "webapp.photos.matchers.RecogniserImporter",
 }
 CHORES = ["webapp.photos.services.resume_matching", "webapp.photos.archive.resume_reconciling"]

@@ -15,7 +15,7 @@ from webapp.fields import validated
 from webapp.jobs import services as jobs
 from webapp.jobs.api import JobSerializer, accepted
 from webapp.jobs.models import Queue
-from webapp.photos import archive, places, services, verdicts
+from webapp.photos import archive, intake, places, services, verdicts
 from webapp.photos import serializers as shapes
 from webapp.photos.models import Photo, Picture, Sign
 
@@ -38,7 +38,7 @@ class Photos(_PhotoView):
     """Your own photos, the newest first. A file that you send twice counts once, and gets 200."""
 
     parser_classes = [parsers.MultiPartParser]
-    max_bytes = services.MAX_BYTES + 2**16
+    max_bytes = intake.MAX_BYTES + 2**16
 
     @extend_schema(
         operation_id="photos_list",
@@ -61,7 +61,7 @@ class Photos(_PhotoView):
     )
     def post(self, request: Request, **_: int) -> Response:
         sent = validated(shapes.NewPhotoSerializer, request.data)
-        photo, added = services.add_photo(self.project, self.user, **sent)
+        photo, added = intake.add_photo(self.project, self.user, **sent)
         return Response(self.get_serializer(photo).data, 201 if added else 200)
 
 
@@ -127,7 +127,7 @@ class Contributors(ProjectView):
 
 
 class MatchAgain(ProjectView):
-    """Match the photos that have no verdict again, as after choosing another model."""
+    """Match the photos that have no verdict again, as after choosing another recogniser."""
 
     @extend_schema(request=None, responses={202: shapes.WaitingSerializer})
     def post(self, request: Request, **_: int) -> Response:

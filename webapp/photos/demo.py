@@ -15,7 +15,7 @@ from ml.places.proposals import AHEAD_M
 from ml.places.rendering import Shop, storefront
 from webapp.accounts.models import User
 from webapp.mapdata.models import Project
-from webapp.photos.services import add_photo
+from webapp.photos.intake import add_photo
 
 _BAKERY = {"shop": "bakery", "name": "Golden Acorn Bakery", "check_date": "2019-04-02"}
 _CAFE = {"amenity": "cafe", "name": "Copper Kettle", "phone": "+1 202 555 0110"}

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from ml.findings import Finding
 from ml.places import records
 from ml.places.proposals import Camera, Sighting
+from ml.places.scorer import MODEL, Scorer
 from ml.places.tagging import key_of
+from ml.runtime.weights import Weights
 from webapp.mapdata import parts
 from webapp.mapdata.changesets import map_of
 from webapp.photos.models import Photo, Sign
@@ -49,7 +50,7 @@ def _beside(sign: Sign) -> frozenset[str]:
     return frozenset(other.place for other in sign.photo.signs.all() if other.pk != sign.pk)
 
 
-def _scorer(weights: Path | None) -> Any:
-    from ml.places.scorer import Scorer
-
-    return Scorer.load(weights) if weights else Scorer.shipped()
+def _scorer(weights: Path | None) -> Scorer:
+    """Under another matcher, the shipped one ranks any signs that the default has left behind."""
+    is_scorer = weights and Weights.load(weights).card.model == MODEL
+    return Scorer.load(weights) if weights and is_scorer else Scorer.shipped()

@@ -12,9 +12,8 @@ from rest_framework import serializers
 
 from ml import findings
 from ml.errors import InputError
-from ml.graph.edits import Edit, SetTags, basis
+from ml.graph.edits import Edit, SetTags
 from ml.graph.elements import Box
-from ml.graph.map import Map
 from ml.runtime.progress import Progress
 from webapp.jobs.runner import Run
 from webapp.mapdata.changesets import map_of
@@ -130,17 +129,6 @@ class Kind:
         except msgspec.ValidationError as error:
             raise InputError(f"The correction is not one of {self.name}: {error}.") from error
         return self.edits(checked)
-
-
-def retagging(part: Map, edit: SetTags, label: str, confidence: float) -> findings.Proposal:
-    """A proposal that the plain view can edit."""
-    return findings.Proposal(
-        label=label,
-        confidence=confidence,
-        edits=[edit],
-        basis=basis(part, [edit]),
-        detail=msgspec.to_builtins(edit),
-    )
 
 
 def kind_classes() -> dict[str, type[Kind]]:

@@ -44,17 +44,20 @@ export function draw(finding, proposal) {
   return tiny ? L.layerGroup([spot(finding), preview]) : preview;
 }
 
-/** Keys with a prefix, such as `tiger:county`, seldom bear on a decision, so they are only counted. */
+/** Keys with a prefix, such as `tiger:county`, seldom bear on a decision, so they are folded away. */
 function describe({ name, ...others }) {
   const { highway, oneway } = others;
   const tags = Object.entries({ highway, oneway, ...others }).filter(([, value]) => value);
   const shown = tags.filter(([key]) => !key.includes(":")).slice(0, TAGS_SHOWN);
+  const rest = tags.filter((tag) => !shown.includes(tag));
+  const codes = (some) => some.map(([key, value]) => h("code", {}, `${key}=${value}`));
+  const more = [h("summary", {}, `and ${rest.length} more`), h("div.chips", {}, codes(rest))];
   return h(
     "li.chips",
     {},
     h("strong", {}, name ?? "Unnamed road"),
-    shown.map(([key, value]) => h("code", {}, `${key}=${value}`)),
-    tags.length > shown.length && h("small", {}, `and ${tags.length - shown.length} more`),
+    codes(shown),
+    rest.length > 0 && h("details.more", {}, more),
   );
 }
 

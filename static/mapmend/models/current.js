@@ -29,7 +29,15 @@ const showSchedule = drawnInto($("#reviewers"), (kind, schedule, usernames) => {
   return usernames.length ? [h("legend", {}, "Learn from"), ...usernames.map(choice)] : [];
 });
 
-onRefresh(({ current, previous, labels, new_labels: fresh, schedule, reviewers }, models) => {
+const offerPapers = drawnInto($("#paper"), (names) => [
+  new Option("Add a paper's model…", ""),
+  ...names.map((name) => new Option(name)),
+]);
+
+onRefresh((learning, models) => {
+  const { current, previous, labels, new_labels: fresh, schedule, reviewers } = learning;
+  offerPapers(learning.paper_models);
+  $("#paper").hidden = !learning.paper_models.length;
   const usernames = reviewers.map(({ username }) => username);
   showFacts(current, labels, fresh);
   showSchedule(chosen.kind, schedule, usernames);
@@ -53,6 +61,11 @@ async function importWeights() {
 
 $("#retrain").onclick = acting(choosing(() => post(kindPath("/retrain"))));
 $("#rollback").onclick = acting(refreshing(() => post(kindPath("/rollback"))));
+$("#paper").onchange = ({ target }) => {
+  const name = target.value;
+  target.value = "";
+  choosing(() => post(kindPath("/paper"), { name }))().catch(report);
+};
 $("#import").onclick = () => $("#weights").click();
 $("#weights").onchange = () => choosing(importWeights)().catch(report);
 onSubmit(

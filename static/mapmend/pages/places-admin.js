@@ -1,4 +1,4 @@
-// On the Data page: who has sent photos, the models that read them, and the archive of signs.
+// On the Data page: who has sent photos, the recogniser that reads them, and the archive of signs.
 
 import { acting, latestOnly, onSubmit, report } from "../lib/actions.js";
 import { P, get, patch, post } from "../lib/api.js";
@@ -7,11 +7,6 @@ import { count } from "../lib/format.js";
 import { finished } from "../lib/live.js";
 import { toast } from "../lib/toast.js";
 
-const MATCHERS = {
-  default: "Default",
-  "dumapper-1": "DuMapper I",
-  "dumapper-1-star": "DuMapper I*",
-};
 const form = $("#photo-models");
 
 const contributorRow = ({ username, photos, accepted, rejected, acceptance }) =>
@@ -36,22 +31,11 @@ function offer(select, options, chosen) {
 const load = latestOnly(
   () => Promise.all([get(P), get(`${P}/uploads`), get(`${P}/contributors`)]),
   ([project, uploads, contributors]) => {
-    const { matcher, weights, recogniser } = project.settings.places;
-    const files = (ending) =>
-      uploads
-        .filter(
-          ({ purpose, ready, name }) => purpose === "recogniser" && ready && ending.test(name),
-        )
-        .map(({ id, name }) => [id, name]);
-    offer(
-      form.elements.matcher,
-      [...Object.entries(MATCHERS), ...files(/\.safetensors$/i)],
-      weights ?? matcher,
-    );
+    const files = uploads.filter(({ purpose, ready }) => purpose === "recogniser" && ready);
     offer(
       form.elements.recogniser,
-      [["", "Latin and Chinese, as shipped"], ...files(/\.onnx$/i)],
-      recogniser,
+      [["", "Latin and Chinese, as shipped"], ...files.map(({ id, name }) => [id, name])],
+      project.settings.places.recogniser,
     );
     fill($("#contributors tbody"), contributors.map(contributorRow));
     $("#no-contributors").hidden = contributors.length > 0;
@@ -59,14 +43,8 @@ const load = latestOnly(
   },
 );
 
-onSubmit(form, async ({ matcher, recogniser = null }) => {
-  const named = matcher in MATCHERS;
-  const places = {
-    matcher: named ? matcher : "default",
-    weights: named ? null : matcher,
-    recogniser,
-  };
-  await patch(P, { settings: { places } });
+onSubmit(form, async ({ recogniser = null }) => {
+  await patch(P, { settings: { places: { recogniser } } });
   const { photos } = await post(`${P}/matches`);
   toast(`Saved. Matching ${count(photos, "photo")} again.`);
 });

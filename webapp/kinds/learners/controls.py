@@ -12,7 +12,7 @@ from ml.learning.lessons import Example
 from ml.runtime.progress import Progress
 from webapp.evidence.traces import drives_in
 from webapp.kinds.controls import DRIVES_MARGIN_M
-from webapp.kinds.learners.frozen import TunedLearner, details, districts, example
+from webapp.learning.examples import TunedLearner, details, districts, example
 from webapp.mapdata import parts
 from webapp.mapdata.changesets import map_of
 from webapp.review.models import Decision

@@ -5,15 +5,20 @@ import msgspec
 from msgspec.structs import replace
 
 from ml.learning.lessons import Example
+from ml.places.models import as_model, weights_file
 from ml.places.tuning import TUNING, Review
 from ml.runtime.progress import Progress
-from webapp.kinds.learners.frozen import TunedLearner, details, example
+from ml.runtime.weights import Weights
+from webapp.learning.examples import TunedLearner, details, example
 from webapp.mapdata.rows import batches
 from webapp.review.models import Decision
 
 
 class PlacesLearner(TunedLearner):
     tuning = TUNING
+
+    def paper_model(self, name: str) -> Weights:
+        return as_model(Weights.load(weights_file(name)[1]), name)
 
     def freeze(
         self, decisions: Sequence[Decision], folder: Path, progress: Progress

@@ -8,7 +8,7 @@ from ml.roads.examine import MARGIN_M
 from ml.roads.tuning import TUNING
 from ml.roads.tuning.reviews import District, Review
 from ml.runtime.progress import Progress
-from webapp.kinds.learners.frozen import TunedLearner, details, districts, example
+from webapp.learning.examples import TunedLearner, details, districts, example
 from webapp.mapdata import parts
 from webapp.mapdata.cells import padded
 from webapp.mapdata.changesets import changes_of, map_of

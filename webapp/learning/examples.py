@@ -1,4 +1,4 @@
-"""What the learners share."""
+"""What the learners share in turning decisions into examples."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
