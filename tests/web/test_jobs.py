@@ -101,14 +101,15 @@ def test_a_job_that_keeps_killing_its_worker_fails(start):
     assert outcome(job)[0] == "failed" and "cut off 3 times" in job.message
 
 
-def test_the_sweep_sends_again_a_message_that_was_lost(start, settings):
+def test_the_sweep_sends_again_a_message_that_was_lost_and_not_one_that_waits(start, settings):
     start("count")
     broker = settings.DATA_FOLDER / "broker"
     for message in broker.glob("*.msg"):
         message.unlink()
-    silence()
-    services.sweep()
-    assert len(list(broker.glob("*.bulk.msg"))) == 1
+    for _ in range(2):
+        silence()
+        services.sweep()
+        assert len(list(broker.glob("*.bulk.msg"))) == 1
 
 
 def test_a_job_in_parts_ends_as_they_do(start):

@@ -6,6 +6,7 @@ Two web processes and two workers share only PostgreSQL, Redis, Milvus and the d
 import json
 import os
 import shutil
+import signal
 import ssl
 import subprocess
 import tempfile
@@ -160,6 +161,8 @@ def test_a_confirmed_sign_is_found_again_through_the_milvus_server(team, api):
 
 def test_work_goes_on_after_redis_and_postgresql_restart(team, api):
     admin, own = team.admin, team.services
+    own.redis.process.send_signal(signal.SIGSTOP)  # as when its machine has gone
+    assert admin.get("/health").status_code == 503
     own.redis.close()
     assert (admin.get("/health").status_code, admin.get(f"{api}/findings").status_code) == (
         503,

@@ -12,7 +12,7 @@ from django.db.models import Avg, F, Q, QuerySet
 from django.utils import timezone
 
 from webapp.accounts.access import Role, allows
-from webapp.jobs.celery import send
+from webapp.jobs.celery import backlog, send
 from webapp.jobs.models import ACTIVE, Job, JobState, Queue
 from webapp.jobs.waking import wake
 from webapp.mapdata.models import Project
@@ -21,7 +21,7 @@ HEARTBEAT = timedelta(seconds=5)
 SILENCE = timedelta(seconds=60)
 """A worker that has been silent for this long is taken for dead."""
 UNCLAIMED = timedelta(seconds=15)
-"""A message that an idle queue has not taken for this long is taken for lost."""
+"""A message that has left an idle queue, and whose job waits this long, is taken for lost."""
 MAX_DEATHS = 3
 
 
@@ -105,7 +105,8 @@ def sweep() -> None:
         worker_stopped(name)
     for queue in Queue:
         waiting = Job.objects.filter(state=JobState.QUEUED, queue=queue, heard__lt=now - UNCLAIMED)
-        if not _running().exclude(worker="").filter(queue=queue).exists():
+        busy = _running().exclude(worker="").filter(queue=queue)
+        if waiting.exists() and not busy.exists() and backlog(queue) == 0:
             _send_again(waiting)
     for parent_id in _running().filter(worker="").values_list("id", flat=True):
         settle(parent_id)

@@ -5,39 +5,51 @@ They read the rows anyway, so a call that is lost, or that has no Redis to go to
 
 import asyncio
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from asgiref.sync import async_to_sync
-from channels.layers import get_channel_layer
+from channels_redis.core import RedisChannelLayer
+from django.conf import settings
 from django.db import transaction
 from redis import RedisError
 
-LAYER = "waking"
-"""Not the default layer, with which a failure of Redis would close every socket."""
+from webapp.jobs.celery import REDIS_TIMEOUTS
 
 
 def wake(project_id: int | None) -> None:
-    if project_id and get_channel_layer(LAYER):
+    if project_id and settings.REDIS_URL:
         transaction.on_commit(partial(_send, project_id))
 
 
 async def listen(project_id: int, woken: asyncio.Event) -> None:
     """Set the event at each call of `wake`, until cancelled."""
-    while layer := get_channel_layer(LAYER):
+    while settings.REDIS_URL:
+        layer = _layer(settings.REDIS_URL)
         with suppress(RedisError, OSError):
             channel = await layer.new_channel()
             await layer.group_add(_group(project_id), channel)
             try:
-                while await layer.receive(channel):
-                    woken.set()
+                async with asyncio.timeout(layer.group_expiry):  # and then it joins again
+                    while await layer.receive(channel):
+                        woken.set()
             finally:
-                await layer.group_discard(_group(project_id), channel)
+                with suppress(RedisError, OSError):  # or that would swallow a cancellation
+                    await layer.group_discard(_group(project_id), channel)
         await asyncio.sleep(1)
 
 
 def _send(project_id: int) -> None:
     with suppress(RedisError, OSError):
-        async_to_sync(get_channel_layer(LAYER).group_send)(_group(project_id), {"type": "news"})
+        async_to_sync(_layer(settings.REDIS_URL).group_send)(_group(project_id), {"type": "news"})
+
+
+@cache
+def _layer(url: str) -> RedisChannelLayer:
+    """Not Channels' default layer, with which a failure of Redis would close every socket."""
+    host = {"address": url, **REDIS_TIMEOUTS}
+    layer = RedisChannelLayer([host], prefix=f"mapmend-{settings.INSTALLATION}")
+    layer.brpop_timeout = 1  # its own 5 s is redis-py's timeout too, and a quiet spell would fail
+    return layer
 
 
 def _group(project_id: int) -> str:

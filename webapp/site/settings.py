@@ -79,13 +79,6 @@ DATABASES: dict[str, Any] = {
 if _database_url := os.environ.get("MAPMEND_DATABASE_URL"):
     DATABASES["default"] = dj_database_url.parse(_database_url, conn_health_checks=True)
 DATABASES["default"]["CONN_MAX_AGE"] = None
-if REDIS_URL:
-    CHANNEL_LAYERS = {
-        "waking": {
-            "BACKEND": "channels_redis.core.RedisChannelLayer",
-            "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 2}]},
-        }
-    }
 
 MEDIA_ROOT = DATA_FOLDER / "uploads"
 EXPORT_ROOT = DATA_FOLDER / "exports"
@@ -123,10 +116,10 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_HSTS_SECONDS = 180 * 24 * 3600
     # Whether every other host of the domain must speak HTTPS is for the domain's owner to say.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-# Cookies ignore ports, so two installations on one machine would sign each other out.
-_installation = hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]
-SESSION_COOKIE_NAME = f"mapmend-session-{_installation}"
-CSRF_COOKIE_NAME = f"mapmend-csrf-{_installation}"
+# Installations may share Redis and Milvus. On one machine they share cookies, which ignore ports.
+INSTALLATION = hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"mapmend-session-{INSTALLATION}"
+CSRF_COOKIE_NAME = f"mapmend-csrf-{INSTALLATION}"
 # OpenStreetMap's tile servers refuse requests without a Referer.
 SECURE_REFERRER_POLICY = "strict-origin-when-cross-origin"
 
@@ -175,5 +168,8 @@ LOGGING = {
     },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # the page says what to set
+    },
 }
