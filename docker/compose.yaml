@@ -69,7 +69,8 @@ services:
       interval: 5s
 
   milvus:
-    image: milvusdb/milvus:v2.6.9
+    image: milvusdb/milvus:v3.0.5  # pymilvus and the server go in step
+    user: "0:0"  # the image's own user cannot write to a new volume
     restart: unless-stopped
     command: [milvus, run, standalone]
     security_opt: ["seccomp:unconfined"]
@@ -77,10 +78,11 @@ services:
       DEPLOY_MODE: STANDALONE
       ETCD_USE_EMBED: "true"
       ETCD_DATA_DIR: /var/lib/milvus/etcd
+      ETCD_CONFIG_PATH: /milvus/configs/etcd.yaml
       COMMON_STORAGETYPE: local
       COMMON_SECURITY_AUTHORIZATIONENABLED: "true"
       COMMON_SECURITY_DEFAULTROOTPASSWORD: "${MILVUS_PASSWORD:?set it in docker/.env}"
-    volumes: ["milvus:/var/lib/milvus"]
+    volumes: ["milvus:/var/lib/milvus", "./etcd.yaml:/milvus/configs/etcd.yaml:ro"]
     healthcheck:
       test: [CMD, curl, --fail, "http://127.0.0.1:9091/healthz"]
       interval: 15s

@@ -9,7 +9,8 @@ from threading import Lock
 import numpy as np
 
 from ml.errors import InputError
-from ml.places.index import PictureIndex, temporary_client
+from ml.places.index import PictureIndex
+from ml.places.milvus import temporary_client
 from ml.places.queries import Query, pixels_of
 from ml.places.records import RADIUS_M, Matcher, Place, Search, Shot
 

@@ -5,24 +5,23 @@ into cubes, which are spread over the partitions, and photos taken close togethe
 """
 
 import hashlib
-import logging
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ml.places.milvus import temporary_client as temporary_client
+
 _EARTH_M = 6_371_000
 _CUBE_M = 1000
 _TOGETHER_M = 200
 _PARTITIONS = 1000
-"""A Milvus server allows 1,024 in a collection."""
+"""A Milvus server allows 1,024 in a collection, and 65,536 in all."""
 _BATCH = 4096
+"""A request may have 64 MB, so this suits vectors of up to 4,000 numbers."""
 _MAX_HITS = 16_384
 """The most that Milvus returns for one vector."""
 
@@ -44,7 +43,7 @@ class PictureIndex:
         if not client.has_collection(self._name):
             self._create(size, "HNSW" if approximate else "FLAT")
         client.load_collection(self._name)
-        self._partitions = set(client.list_partitions(self._name))
+        self._list_partitions()
 
     def add(self, keys: Sequence[int], vectors: ArrayLike, lon_lat: ArrayLike) -> None:
         """The keys must be new. To move or change a vector, remove it first."""
@@ -53,7 +52,7 @@ class PictureIndex:
         vectors, points = np.asarray(vectors, np.float32), _in_space(lon_lat)
         for rows in _grouped(_partition_of(points // _CUBE_M)):
             partition = f"p{_partition_of(points[rows[0]] // _CUBE_M)}"
-            if partition not in self._partitions:
+            if partition not in self._partitions and partition not in self._list_partitions():
                 self._client.create_partition(self._name, partition)
                 self._partitions.add(partition)
             for start in range(0, len(rows), _BATCH):
@@ -80,6 +79,7 @@ class PictureIndex:
         with closing(pages):
             while page := pages.next():
                 found.update(row["key"] for row in page)
+        self._list_partitions()  # or the keys that others have added would not be searched
         return found
 
     def search(
@@ -92,11 +92,12 @@ class PictureIndex:
         waiting = [(rows, count * (2 if len(rows) == 1 else 4)) for rows in _grouped(blocks)]
         while waiting:
             rows, limit = waiting.pop()
+            limit = min(limit, _MAX_HITS)
             replies = self._search_round(vectors[rows], points[rows], radius_m, limit)
             for row, hits in zip(rows, replies, strict=True):
                 found[row] = _within(hits, points[row], radius_m)[:count]
                 if len(found[row]) < count and len(hits) == limit < _MAX_HITS:
-                    waiting.append((np.array([row]), min(2 * limit, _MAX_HITS)))
+                    waiting.append((np.array([row]), 2 * limit))
         return found
 
     def search_everywhere(self, vectors: ArrayLike, count: int = 10) -> list[list[Hit]]:
@@ -127,6 +128,11 @@ class PictureIndex:
             partition_names=sorted(partitions),
         )
 
+    def _list_partitions(self) -> set[str]:
+        """On a server, other workers make some too."""
+        self._partitions = set(self._client.list_partitions(self._name))
+        return self._partitions
+
     def _create(self, size: int, index_type: str) -> None:
         from pymilvus import DataType
 
@@ -142,40 +148,11 @@ class PictureIndex:
         )
 
 
-def connect(address: str, token: str = "") -> Any:
-    """A client of the Milvus server at a URL, or of Milvus Lite in a folder whose name ends in .db.
-
-    Only one process at a time can open such a folder.
-    """
-    from pymilvus import MilvusClient
-
-    # Both complain that Lite gives no timestamps, which nothing here needs. Errors are raised.
-    for name in ("pymilvus.client.iterator", "grpc._server"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    return MilvusClient(address, token=token)
-
-
 def drop(client: Any, name: str, sparing: str = "") -> None:
     """Remove every version of the index of this name."""
     for collection in client.list_collections():
         if collection.rpartition("__")[0] == name and collection != sparing:
             client.drop_collection(collection)
-
-
-@contextmanager
-def temporary_client(copy_of: Path | None = None) -> Iterator[Any]:
-    """Milvus Lite, in a folder that is gone afterwards."""
-    from milvus_lite.server_manager import server_manager_instance
-
-    with tempfile.TemporaryDirectory(prefix="mapmend-index-") as folder:
-        address = str(Path(folder, "pictures.db"))
-        if copy_of and copy_of.is_dir():
-            shutil.copytree(copy_of, address)
-        try:
-            with closing(connect(address)) as client:
-                yield client
-        finally:
-            server_manager_instance.release_server(address)
 
 
 def _in_space(lon_lat: ArrayLike) -> np.ndarray:

@@ -21,7 +21,8 @@ from tests.web.conftest import Person, stored_map
 from tests.web.streets import PLANE, point
 from webapp.jobs.models import Job
 from webapp.jobs.runner import run_job, work_off
-from webapp.photos import archive, index, services
+from webapp.photos import archive, index, mirrors, services
+from webapp.photos.matchers import matcher_of
 from webapp.photos.models import Photo, Picture
 
 HERE = "{},{}".format(*point(street.BAKERY, -4))
@@ -56,7 +57,7 @@ def as_photos_worker(monkeypatch, settings, tmp_path):
     """This process opens the installation's index. Returns a function that runs its jobs."""
     monkeypatch.setattr(index, "owns_index", lambda: True)
     settings.MILVUS_URL = str(tmp_path / "index.db")
-    index.close()
+    mirrors.close()
 
     def run_index_jobs():
         while job := Job.objects.filter(task="index", state="queued").first():
@@ -64,7 +65,7 @@ def as_photos_worker(monkeypatch, settings, tmp_path):
             assert Job.objects.get(pk=job.pk).state == "done"
 
     yield run_index_jobs
-    index.close(discard=True)
+    mirrors.close(discard=True)
 
 
 def finding_of(mapper, sent, number=0):
@@ -301,15 +302,14 @@ def test_deleting_a_photo_takes_its_files_and_vectors(worker, mapper, admin, as_
     key = Picture.objects.get().pk
     assert admin.post("matches") == {"photos": 1}
     assert admin.finish(admin.post("archive"))["result"] == {"places": 1}
-    assert index.differences(project, index._client()) == (set(), set()) and index._mirrors[
-        project.pk
-    ].keys == {key}
+    mirror = mirrors.opened(project.pk, matcher_of(project))
+    assert mirror.differences() == (set(), set()) and mirror.keys == {key}
 
     for each in sent:
         worker.send("delete", f"photos/{each['id']}")
-    assert index.differences(project, index._client()) == (set(), {key})
+    assert mirror.differences() == (set(), {key})
     as_photos_worker()
-    assert index.differences(project, index._client()) == (set(), set())
+    assert mirrors.client().list_collections() == []
     assert not list((settings.MEDIA_ROOT / str(project.pk)).rglob("*.[jz][pi][gp]"))
     assert not project.signs.exists() and not project.findings.filter(state="open").exists()
     assert tags_of(project, 103)["check_date"] == DAY
@@ -343,7 +343,7 @@ def test_a_files_places_are_matched_by_their_archived_photos(
     made = Picture.objects.get()
 
     Picture.objects.update(version="older", vector=b"of another space")
-    index.close()
+    mirrors.close()
     for file in (tmp_path / "index.db").rglob("*.json"):
         file.write_text("{cut")
     sent = worker.matched(photo("Lucky Dragon", x=100))
@@ -370,10 +370,10 @@ def test_a_files_places_are_matched_by_their_archived_photos(
 def test_a_deleted_projects_index_is_dropped(worker, admin, tmp_path, as_photos_worker):
     admin.load(places_zip(tmp_path), "places")
     as_photos_worker()
-    assert len(index._client().list_collections()) == 1
+    assert len(mirrors.client().list_collections()) == 1
     admin.send("delete", "")
     as_photos_worker()
-    assert index._client().list_collections() == []
+    assert mirrors.client().list_collections() == []
 
 
 def test_a_file_of_places_opens_no_photo_outside_its_zip(worker, admin, tmp_path):

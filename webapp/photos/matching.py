@@ -13,6 +13,7 @@ from PIL import Image
 
 from ml.errors import InputError
 from ml.places import records
+from ml.places.milvus import is_milvus_failure
 from ml.places.photos import as_jpeg, open_photo
 from ml.places.pictures import cut_out
 from ml.places.tagging import is_closed
@@ -23,7 +24,7 @@ from webapp.mapdata.models import Project
 from webapp.mapdata.rows import pack
 from webapp.photos import services
 from webapp.photos.findings import camera_of, findings_of
-from webapp.photos.index import Archive, archive_of, is_milvus_failure
+from webapp.photos.index import Archive, archive_of
 from webapp.photos.matchers import matcher_of
 from webapp.photos.models import KIND, Photo, Sign, Stage, stored_as
 from webapp.photos.places import in_sight, places_near

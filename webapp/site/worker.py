@@ -7,6 +7,10 @@ import warnings
 
 import django
 from celery.exceptions import SecurityWarning
+from django.conf import settings
+from filelock import FileLock
+
+from ml.places.milvus import is_server
 
 
 def main(queue: str) -> None:
@@ -17,12 +21,14 @@ def main(queue: str) -> None:
     from webapp.review.kind import kind_classes
 
     warnings.simplefilter("ignore", SecurityWarning)  # about pickles, which no message holds
-    os.nice(
-        {Queue.INTERACTIVE: 4, Queue.BULK: 10, Queue.TRAINING: 15}.get(Queue(queue), 0)
-    )  # those who wait go first
+    niceness = {Queue.INTERACTIVE: 4, Queue.BULK: 10, Queue.TRAINING: 15}
+    os.nice(niceness.get(Queue(queue), 0))  # those who wait go first
     if queue in (Queue.INTERACTIVE, Queue.BULK):
         for kind in kind_classes().values():
             kind.warm_up()
+    index = FileLock(settings.DATA_FOLDER / "index.lock")
+    if queue == Queue.PHOTOS and not is_server(settings.MILVUS_URL):
+        index.acquire(poll_interval=1)  # one process can open Milvus Lite, so a second stands by
     app.Worker(
         queues=[queue],
         pool="solo",

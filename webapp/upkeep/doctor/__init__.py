@@ -10,7 +10,8 @@ def examine(services_only: bool = False) -> Iterator[tuple[str, list[Fault]]]:
     """Each subject with its faults. Without a database there is nothing more to check."""
     unusable = list(services.database_faults())
     yield "Database", unusable
-    yield "Other services", list(services.other_faults())
+    unreached = list(services.milvus_faults())
+    yield "Other services", [*services.broker_faults(), *unreached]
     if unusable or services_only:
         return
     checks = {
@@ -20,5 +21,7 @@ def examine(services_only: bool = False) -> Iterator[tuple[str, list[Fault]]]:
         "Picture index": index.faults,
         "Maps and their history": history.faults,
     }
+    if unreached:
+        del checks["Picture index"]
     for subject, check in checks.items():
         yield subject, list(check())

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from ml.places.index import connect
+from ml.places.milvus import is_milvus_failure
 from webapp.jobs.celery import broker_answers
-from webapp.photos.index import on_a_server
+from webapp.photos import mirrors
 from webapp.upkeep.doctor.fault import RESTORE, Fault
 
 _ROOM_MB = 100
@@ -29,22 +29,20 @@ def database_faults() -> Iterator[Fault]:
         yield Fault("It is empty, or as an older version left it.", "Run `mapmend serve`.")
 
 
-def other_faults() -> Iterator[Fault]:
+def broker_faults() -> Iterator[Fault]:
     if not broker_answers():
         yield Fault("Redis does not answer.", "Start it, or correct MAPMEND_REDIS_URL.")
-    if on_a_server() and not milvus_answers():
+
+
+def milvus_faults() -> Iterator[Fault]:
+    try:
+        if mirrors.on_a_server():
+            mirrors.client().list_collections(timeout=10)
+    except Exception as error:
+        if not is_milvus_failure(error):
+            raise
         advice = "Start it, or correct MAPMEND_MILVUS_URL and MAPMEND_MILVUS_TOKEN."
         yield Fault("Milvus does not answer.", advice)
-
-
-def milvus_answers() -> bool:
-    from pymilvus import MilvusException
-
-    try:
-        connect(settings.MILVUS_URL, settings.MILVUS_TOKEN).list_collections(timeout=10)
-    except MilvusException:
-        return False
-    return True
 
 
 def storage_faults() -> Iterator[Fault]:
