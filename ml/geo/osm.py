@@ -16,7 +16,6 @@ import osmium
 from ml.errors import InputError
 from ml.files import whole_file
 from ml.geo import opl
-from ml.geo.libosmium import CHANGE_FORMATS as CHANGE_FORMATS
 from ml.geo.libosmium import FORMATS, copy, format_of, reading
 from ml.geo.osm_marks import Marks, has_several_boxes, marks_in
 from ml.graph.elements import Box, Element, Key, Node

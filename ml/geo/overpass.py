@@ -17,19 +17,20 @@ from ml.runtime.progress import Progress
 QUERY_S = 180
 MAX_REPLY_BYTES = 512 * 2**20
 MAX_WAIT_S = 300
-PAUSES_S = (15, 30, 60, 120)
-"""Before each further try, where a busy server does not say how long to wait."""
+PAUSES_S = (30, 30, 60, 120)
+"""Before each further try, unless the server asks for more. Trying within 30 s can bring a ban."""
 
 _CONNECT_S = 15
 _PATIENCE_S = 30
 """A server may hold a query for 15 s before it starts it."""
 _SMALLER = "Draw a smaller box, or import an extract."
 _ERROR = re.compile(rb"<remark>(.*?)</remark>|Error</strong>:(.*?)</p>", re.DOTALL)
+_BUSY = re.compile("too busy|rate_limited|duplicate_query")
 _SLOT = re.compile(r"Slot available after: \S+, in -?(\d{1,6}) seconds")
 
 
 class _Busy(Exception):
-    def __init__(self, seconds: int | None = None) -> None:
+    def __init__(self, seconds: int = 0) -> None:
         self.seconds = seconds
 
 
@@ -60,7 +61,7 @@ class Server:
             except _Busy as busy:
                 if usual is None:
                     break
-                pause = max(self._until_slot(), usual if busy.seconds is None else busy.seconds)
+                pause = max(self._until_slot(), usual, busy.seconds)
         raise self._error("is too busy just now. Try again in a few minutes.")
 
     def is_shared(self) -> bool:
@@ -102,9 +103,9 @@ class Server:
                 stream=True,
                 allow_redirects=False,
             ) as reply:
-                if reply.status_code in (429, 503, 504):
+                if reply.status_code in (429, 502, 503, 504):
                     after = reply.headers.get("Retry-After", "")
-                    raise _Busy(int(after) if re.fullmatch(r"[0-9]{1,9}", after) else None)
+                    raise _Busy(int(after) if re.fullmatch(r"[0-9]{1,9}", after) else 0)
                 self._save(reply, path)
         except requests.ReadTimeout as error:
             raise self._error(f"did not answer in time. {_SMALLER}") from error
@@ -128,7 +129,7 @@ class Server:
     def _check(self, path: Path, status: int) -> None:
         """A query that fails once its reply has begun has status 200, and ends in a remark."""
         start, end, said = _excerpts(path)
-        if "too busy" in said or "rate_limited" in said:
+        if _BUSY.search(said):
             raise _Busy
         if "timed out" in said:
             raise self._error(f"ran out of time, and sent only a part. {_SMALLER}")
@@ -136,6 +137,8 @@ class Server:
             raise self._error(f"ran out of memory, and sent only a part. {_SMALLER}")
         if said:
             raise self._error(f"could not send it all, and says: {said}")
+        if status in (403, 406):
+            raise self._error("has shut this machine out. Use another, or import an extract.")
         if status != 200:
             raise self._error(f"answered with status {status}. Check MAPMEND_OVERPASS_URL.")
         if start and b"<osm" not in start:

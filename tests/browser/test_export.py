@@ -11,6 +11,26 @@ from tests.browser.reviewer import download
 JOSM = "http://127.0.0.1:8111/**"
 
 
+def answering(status):
+    """As JOSM does, also when it refuses."""
+    return lambda route: route.fulfill(status=status, headers={"Access-Control-Allow-Origin": "*"})
+
+
+def test_each_way_in_which_josm_fails_has_its_advice(reviewer):
+    page = reviewer.page
+    page.expected += ["Failed to load resource"]
+
+    def advice(answer):
+        page.route(JOSM, answer)
+        page.get_by_role("button", name="JOSM").click()
+        return expect(page.locator("#toasts"))
+
+    advice(answering(403)).to_contain_text("JOSM did not allow it")
+    advice(lambda route: route.abort()).to_contain_text("JOSM does not answer")
+    page.evaluate("() => { navigator.permissions.query = async () => ({ state: 'denied' }) }")
+    advice(lambda route: route.abort()).to_contain_text("The browser keeps this site from JOSM")
+
+
 def test_an_edit_is_held_back_marked_sent_to_josm_and_withdrawn(site, project, open_page, tmp_path):
     admin, api = site.admin, f"/api/projects/{project}"
     finding = admin.post(f"{api}/next", {}).json()["finding"]
@@ -19,7 +39,7 @@ def test_an_edit_is_held_back_marked_sent_to_josm_and_withdrawn(site, project, o
     admin.post(f"{api}/findings/{finding['id']}/decisions", said).raise_for_status()
 
     page = open_page(admin)
-    page.route(JOSM, lambda route: route.fulfill(headers={"Access-Control-Allow-Origin": "*"}))
+    page.route(JOSM, answering(200))
     page.goto(f"/projects/{project}/export/")
     send = page.get_by_role("button", name="Send to JOSM")
     expect(page.locator("#held")).to_contain_text("It rests on: <b>Aerial")

@@ -1,4 +1,4 @@
-"""A local server that answers as Overpass's documentation says that a real one does."""
+"""A local server that answers as a real one does, going by Overpass's source and its operators."""
 
 import re
 import tempfile
@@ -12,7 +12,10 @@ from ml.geo.osm import write_osm
 from ml.graph.elements import Box, children
 
 FREE = "Rate limit: 2\n2 slots available now.\n"
-PREAMBLE = b'<note>Made available under ODbL.</note>\n<meta osm_base="2024-05-01T10:00:00Z"/>\n'
+PREAMBLE = (
+    b'<osm version="0.6" generator="Overpass API 0.7.62">\n'
+    b'<note>Made available under ODbL.</note>\n<meta osm_base="2024-05-01T10:00:00Z"/>\n'
+)
 
 
 def taken(seconds):
@@ -33,6 +36,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         (query,) = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["data"]
         self.server.asked.append((self.path, self.headers["User-Agent"], query))
+        if self.headers["User-Agent"].startswith("python-"):
+            return self._send(406, b"<html>Not Acceptable</html>")
         mishaps = self.server.mishaps
         reply = self._reply(query)
         self._send(*(mishaps.pop(0)(reply) if mishaps else (200, reply)))
@@ -46,7 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
         keys |= {("relation", id_) for id_, each in map_.relations.items() if keys & children(each)}
         with tempfile.TemporaryDirectory() as folder:
             write_osm((p for p in map_.elements() if p[0] in keys), path := Path(folder, "a.osm"))
-            xml = re.sub(rb"<osm .*>\n", b'<osm version="0.6">\n' + PREAMBLE, path.read_bytes())
+            xml = re.sub(rb"<osm .*>\n", PREAMBLE, path.read_bytes())
         return xml if "out meta" in query else re.sub(rb' version="\d+"', b"", xml)
 
     def _send(self, status, body, headers=None):

@@ -31,9 +31,9 @@ def latest(person):
     return person.get("batches")["results"][0]
 
 
-def plant_edit(project, sort, edit):
-    """A finding whose one proposal is this edit."""
-    made = {"edits": [edit], "basis": basis(stored_map(project), [edit]), "detail": {}}
+def plant_edit(project, sort, *edits):
+    """A finding whose one proposal is these edits."""
+    made = {"edits": [*edits], "basis": basis(stored_map(project), edits), "detail": {}}
     proposal = Proposal(label=sort, confidence=0.5, **made)
     plant(project, [replace(finding(sort, 900, 900, 0.5), proposals=[proposal])])
 

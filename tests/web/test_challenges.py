@@ -12,6 +12,7 @@ from ml.graph.edits import SetTags
 from tests.web.conftest import plant
 from tests.web.streets import GAP, NEAR_MISS, UNDERSHOOT, finding, three_findings
 from tests.web.test_batches import plant_edit
+from webapp.exports import maproulette
 
 
 def exported(person, format_, **filters):
@@ -47,6 +48,20 @@ def test_a_task_carries_its_mend_as_a_change_file(mapper):
     assert ElementTree.fromstring(change).find("modify/way").attrib == {"id": "2", "version": "2"}
     mapper.decide(mapper.finding("near_miss"))
     assert mapper.export("osmchange").read_bytes() == change
+
+
+def test_a_change_file_means_the_same_in_any_character_set(project, mapper):
+    plant_edit(project, "names", *(SetTags("way", id_, {"name": "Straße 街"}) for id_ in (1, 2)))
+    change = base64.b64decode(tasks(mapper)["names"]["cooperativeWork"]["file"]["content"])
+    name = ElementTree.fromstring(change.decode("ascii")).find("modify/way/tag[@k='name']")
+    assert name.get("v") == "Straße 街"
+
+
+def test_a_challenge_has_no_more_tasks_than_maproulette_takes(mapper, monkeypatch):
+    monkeypatch.setattr(maproulette, "MAX_TASKS", 2)
+    file, notes = exported(mapper, "maproulette")
+    assert file.count(b"\n") == 2
+    assert notes == ["Tasks: 2.", "Left out: 1. A challenge takes 2 tasks. Filter it into parts."]
 
 
 def test_a_tag_fix_holds_only_the_differences(project, mapper):

@@ -116,11 +116,12 @@ def test_it_waits_for_a_slot_and_for_a_busy_server(server, waited, tmp_path):
     server.statuses = [taken(7), taken(40)]
     server.mishaps = [
         lambda _: (429, error_page("runtime error: rate_limited.")),
-        lambda _: (504, b"", {"Retry-After": "3"}),
+        lambda _: (504, b"", {"Retry-After": "33"}),
         lambda _: (200, error_page("The server is probably too busy to handle your request.")),
+        lambda _: (200, error_page("Dispatcher_Client::request_read_and_idx::duplicate_query")),
     ]
     assert fetch(server, tmp_path) == streets()
-    assert sum(waited) == 7 + 40 + 3 + 60
+    assert sum(waited) == 7 + 40 + 33 + 60 + 120
 
 
 @pytest.mark.parametrize(("headers", "tries"), [({}, 5), ({"Retry-After": "3600"}, 1)])
@@ -145,6 +146,7 @@ def remark(text):
         (lambda _: (200, b""), "broke off"),
         (lambda _: (200, b"<html>Welcome</html>"), "did not send OpenStreetMap data"),
         (lambda _: (400, error_page("line 1: parse error")), "parse error"),
+        (lambda _: (406, b"<html>Not Acceptable</html>"), "shut this machine out"),
         (lambda _: (302, b"", {"Location": "/elsewhere"}), "status 302"),
         (lambda xml: (200, xml * 1000), "sends over 1 MB"),
     ],

@@ -29,6 +29,8 @@ from webapp.mapdata.rows import batches
 from webapp.review.models import Finding, Proposal, State
 from webapp.review.presenting import brief
 
+MAX_TASKS = 50_000
+"""MapRoulette refuses a larger challenge whole."""
 _PER_LOOK = 200
 _TAG_FIX, _CHANGE_FILE = 1, 2
 _OTHER_FILE = {
@@ -58,6 +60,8 @@ def _write(project: Project, findings: QuerySet[Finding], path: Path, type_: int
         for proposal, part, known in _best_proposals(project, undecided):
             try:
                 task = _task(project, proposal, mends.changes(proposal, part, known), type_)
+                if tasks == MAX_TASKS:
+                    raise _LeftOut(f"A challenge takes {MAX_TASKS:,} tasks. Filter it into parts")
             except _LeftOut as cause:
                 left_out[str(cause)] += 1
             else:
@@ -122,7 +126,9 @@ def _task(project: Project, proposal: Proposal, changes: list[Change], type_: in
         data = {"id": id_, "operations": operations}
         work: dict[str, Any] = {"operations": [{"operationType": "modifyElement", "data": data}]}
     else:
-        content = base64.b64encode(osmchange(changes)).decode()
+        # MapRoulette decodes it in its machine's own character set.
+        xml = osmchange(changes).decode().encode("ascii", "xmlcharrefreplace")
+        content = base64.b64encode(xml).decode()
         work = {"file": {"type": "xml", "format": "osc", "encoding": "base64", "content": content}}
     work = {"meta": {"version": 2, "type": type_}} | work
     return {"type": "FeatureCollection", "features": [feature], "cooperativeWork": work}

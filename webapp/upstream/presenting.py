@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 
 from ml.errors import EditRefused
 from ml.geo.projection import Plane
 from ml.graph.comparing import body, footprint, key_of, retagging
-from ml.graph.elements import TYPES, Change, Element, Key, Node, Relation, Way, children
+from ml.graph.elements import Change, Element, Key, Node, Relation, Way, children
 from ml.graph.map import Map
+from webapp.exports import identity
 from webapp.mapdata import parts
 from webapp.mapdata.changesets import changes_of, map_of
-from webapp.mapdata.models import Feature, Layer, Project
+from webapp.mapdata.models import Layer, Project
 from webapp.mapdata.rows import unpack_changes
 from webapp.review.preview import drawn
 from webapp.upstream import clashes
@@ -22,15 +22,15 @@ from webapp.upstream.models import Clash
 
 def present(project: Project, clash: Clash) -> dict[str, Any]:
     layer, ours, theirs = map_of(project), changes_of(clash.changeset), unpack_changes(clash.theirs)
-    ids = _osm_ids(layer, [*ours, *theirs])
+    known = identity.look_up(layer, {key_of(change) for change in (*ours, *theirs)})
     try:
         preview, refusal = drawn(*clashes.kept(project, clash)), None
     except EditRefused as error:
         preview, refusal = drawn(_before(layer, ours, theirs), ours), str(error)
     return {
-        "ours": {"changes": _described(ours, ids), "preview": preview},
+        "ours": {"changes": _described(ours, known), "preview": preview},
         "theirs": {
-            "changes": _described(theirs, ids),
+            "changes": _described(theirs, known),
             "preview": drawn(_before(layer, theirs, ()), theirs),
         },
         "refusal": refusal,
@@ -48,22 +48,12 @@ def _before(layer: Layer, changes: Sequence[Change], others: Sequence[Change]) -
     return Map.of((key, element) for key, element in elements.items() if element)
 
 
-def _osm_ids(layer: Layer, changes: Sequence[Change]) -> dict[Key, int]:
-    rows: QuerySet[Any] = Feature.objects.filter(
-        layer=layer,
-        type__in=TYPES,
-        key__among={change.id for change in changes},
-        osm_id__isnull=False,
-    )
-    return {(type_, key): id_ for type_, key, id_ in rows.values_list("type", "key", "osm_id")}
-
-
-def _described(changes: Sequence[Change], ids: dict[Key, int]) -> list[dict[str, Any]]:
+def _described(changes: Sequence[Change], known: identity.Known) -> list[dict[str, Any]]:
     """A node that only comes or goes with its way needs no words of its own."""
     return [
         {
             "type": change.type,
-            "osm_id": ids.get(key_of(change)),
+            "osm_id": stored.osm_id if (stored := known.get(key_of(change))) else None,
             "name": element.tags.get("name", ""),
             "what": list(_what(change)),
         }
