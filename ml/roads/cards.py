@@ -1,6 +1,5 @@
 """What the card of every road model says of its training."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,13 +22,6 @@ def road_card(
     options = {"model": model, "minutes": minutes, "seed": seed, "output": output}
     command = train_words("roads", sources, options)
     return replace(card_for(files, credit_lines(files), command, minutes, seed), model=model)
-
-
-def train_command(
-    model: str, sources: Sequence[Path], output: Path, minutes: float, seed: int
-) -> str:
-    options = {"model": model, "minutes": minutes, "seed": seed, "output": output}
-    return shlex.join(train_words("roads", sources, options))
 
 
 def credit_lines(files: Sequence[Path]) -> list[str]:

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from ml.errors import InputError
+from ml.files import files_in
+from ml.geo.maps import ENDINGS
 from ml.geo.osm import is_osm, read_osm
 from ml.geo.projection import Plane
 from ml.graph.classes import network_of
@@ -22,6 +24,7 @@ SHEET_PX = 768
 MAX_SHEETS_PER_MAP = 200
 _LANES = ("service", "track")
 _EDGE_PX = 48
+_ENDINGS = (*ENDINGS["osm"], *IMAGE_ENDINGS)
 
 
 Sides = tuple[int, int, int]
@@ -48,7 +51,7 @@ class Sheet:
 
 def read_sheets(sources: Sequence[Path], progress: Progress = silent) -> list[Sheet]:
     """Sheets from road masks, OpenStreetMap files and folders of either."""
-    files = [file for source in sources for file in _files_in(source)]
+    files = files_in(sources, _ENDINGS, "road masks and no OpenStreetMap files")
     sheets: list[Sheet] = []
     for number, file in enumerate(files):
         progress(f"Reading {file.name}", number / len(files))
@@ -87,15 +90,6 @@ def cut_tile(
     target = size / 2 + rng.triangular(-0.45, 0, 0.45, 2) * (width, height)
     matrix = np.column_stack([turn, target - turn @ spot])
     return Tile(cv2.warpAffine(sheet.cover, matrix, (size, size)) > 127, hole), matrix
-
-
-def _files_in(source: Path) -> list[Path]:
-    if not source.is_dir():
-        return [source]
-    files = [f for f in sorted(source.iterdir()) if is_osm(f) or f.suffix.lower() in IMAGE_ENDINGS]
-    if not files:
-        raise InputError(f"{source}: holds no road masks and no OpenStreetMap files")
-    return files
 
 
 def _scale_mask(roads: np.ndarray) -> np.ndarray:

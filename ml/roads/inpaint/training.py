@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from torch import nn
 from torch.optim import Optimizer
 
-from ml.roads.cards import credit_lines, train_command
+from ml.roads.cards import road_card
 from ml.roads.inpaint.evaluation import evaluate, sample_tiles
 from ml.roads.inpaint.models import inpainter_of
 from ml.roads.inpaint.sheets import Sheet, read_sheets
@@ -62,15 +62,9 @@ def train_inpainter(
         scores = {"held_out_holes": len(tiles), **evaluate(inpainter_of(weights, device), tiles)}
         return Weights(replace(card, scores=scores), weights.tensors)
 
-    card = Card(
-        model=model,
-        data=credit_lines(sorted({sheet.source.resolve() for sheet in sheets + held_out})),
-        licence="As its data allows.",
-        command=train_command(model, sources, output, minutes, seed),
-        seed=seed,
-        minutes=minutes,
-        hardware="",
-        settings=recipe.settings,
+    files = sorted({sheet.source.resolve() for sheet in sheets + held_out})
+    card = replace(
+        road_card(model, sources, files, output, minutes, seed), settings=recipe.settings
     )
     plan = Plan(recipe.network, recipe.optimisers, recipe.stream, recipe.phases, finish)
     return fit(plan, card, output, chosen, portion(progress, 0.05, 0.99))
