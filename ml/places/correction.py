@@ -14,7 +14,6 @@ from itertools import zip_longest
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from ml.errors import InputError
 from ml.runtime.weights import Card, Weights
 
 MODEL = "dumapper-1"
@@ -37,11 +36,8 @@ class Corrector:
 
     @classmethod
     def of(cls, weights: Weights) -> "Corrector":
-        try:
-            rows = weights.tensors["mistakes"].tolist()
-            return cls(Counter({(chr(t).strip(), chr(r).strip()): max(n, 0) for t, r, n in rows}))
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"These are not whole weights of {MODEL} ({error!r}).") from error
+        rows = weights.tensors["mistakes"].tolist()
+        return cls(Counter({(chr(t).strip(), chr(r).strip()): max(n, 0) for t, r, n in rows}))
 
     def weights(self, card: Card) -> Weights:
         rows = [(ord(t or " "), ord(r or " "), n) for (t, r), n in sorted(self.counts.items())]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ml.errors import InputError
 from ml.places.default import DefaultMatcher
 from ml.places.gazetteer import read_places
-from ml.places.models import EMBEDDING, weights_file
+from ml.places.models import EMBEDDING, runs_as, weights_file
 from ml.places.ocr import Reader
 from ml.places.queries import Query, pixels_of, read_queries, read_truth
 from ml.places.records import Place
@@ -52,7 +52,7 @@ class Lesson:
     def train(self, command: Sequence[str], output: Path, progress: Progress) -> Weights:
         check_device(self.device)
         start = self._start()
-        if self.model == EMBEDDING:
+        if self._plain == EMBEDDING:
             from ml.places.dumapper2.training import train
 
             archive = [pictures for _, pictures in self._archive()]
@@ -69,21 +69,26 @@ class Lesson:
             return train_default(matcher, places, answers, card, output, self.calibrate, progress)
 
     @property
+    def _plain(self) -> str:
+        return self.model.removesuffix("-star")
+
+    @property
     def _truth(self) -> Path | None:
         return self.truth or (self.photos and self.places and self.places.with_name("truth.csv"))
 
     def _start(self) -> Path | None:
         if self.start:
             return weights_file(f"{self.model}:{self.start}")[1]
-        return None if self.rendered or self.model == "dumapper-1" else weights_file(self.model)[1]
+        return None if self.rendered or self._plain == "dumapper-1" else weights_file(self.model)[1]
 
     def _labelled(self, folder: Path) -> tuple[list[Place], dict[Query, set[str]]]:
         if not (self.places and self.photos and self._truth):
             return town(self.rendered or 0, self.seed, folder)
-        places, truth = read_places(self.places), read_truth(self._truth)
+        places, queries = read_places(self.places), read_queries(self.photos)
+        truth = read_truth(self._truth, [query.name for query in queries])
         if unknown := set().union(*truth.values()) - {place.id for place in places}:
             raise InputError(f"{self._truth}: no place has the id {min(unknown)!r}")
-        queries = [query for query in read_queries(self.photos) if query.name in truth]
+        queries = [query for query in queries if query.name in truth]
         if not queries:
             raise InputError(f"{self._truth}: names none of the photos in {self.photos}")
         order = np.random.default_rng(self.seed).permutation(len(queries))
@@ -104,4 +109,5 @@ class Lesson:
         inputs = b"".join(f.read_bytes() for f in (*self.files, start) if f and f.is_file())
         settings = {"rendered": self.rendered, "inputs": hashlib.sha256(inputs).hexdigest()[:16]}
         data = dict.fromkeys([*(Weights.load(start).card.data if start else ()), *card.data])
-        return replace(card, model=self.model, data=list(data), settings=settings)
+        card = replace(card, model=self._plain, data=list(data), settings=settings)
+        return runs_as(card, self.model)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ml.errors import InputError
 from ml.places import correction, scorer
 from ml.places.default import DefaultMatcher
@@ -9,7 +11,7 @@ from ml.places.dumapper1 import DuMapper1
 from ml.places.ocr import Reader
 from ml.places.records import Matcher
 from ml.runtime.device import check_device
-from ml.runtime.weights import Weights, shipped_file
+from ml.runtime.weights import Card, Weights, fitting, shipped_file
 
 EMBEDDING = "dumapper-2"
 _FAMILIES = {
@@ -31,15 +33,15 @@ def load_matcher(
     name, path = weights_file(str(model))
     if name == "default":
         return DefaultMatcher(Reader(recogniser, device), scorer.Scorer.load(path))
-    star = name.endswith("-star")
-    if _FAMILIES[name] == correction.MODEL:
-        corrector = correction.Corrector.of(Weights.load(path))
-        return DuMapper1(Reader(recogniser, device), corrector, star)
-    from ml.places.dumapper2.matcher import DuMapper2
+    weights, star = Weights.load(path), name.endswith("-star")
+    with fitting(path, weights):
+        if _FAMILIES[name] == correction.MODEL:
+            return DuMapper1(Reader(recogniser, device), correction.Corrector.of(weights), star)
+        from ml.places.dumapper2.matcher import DuMapper2
 
-    reranker = load_matcher("dumapper-1-star", recogniser, device) if star else None
-    assert reranker is None or isinstance(reranker, DuMapper1)
-    return DuMapper2(Weights.load(path), reranker, device)
+        reranker = load_matcher("dumapper-1-star", recogniser, device) if star else None
+        assert reranker is None or isinstance(reranker, DuMapper1)
+        return DuMapper2(weights, reranker, device)
 
 
 def searches_everywhere(matcher: Matcher) -> bool:
@@ -55,7 +57,16 @@ def weights_file(model: str) -> tuple[str, Path]:
     names, path = ([name], Path(file)) if name in _FAMILIES else ([*_FAMILIES], Path(model))
     if not path.is_file():
         raise InputError(f"{model}: not a file of weights, nor one of {', '.join(_FAMILIES)}")
-    family = Weights.load(path).card.model
-    if not (fitting := [name for name in names if _FAMILIES[name] == family]):
-        raise InputError(f"{path}: holds weights of {family!r}, not of {' or '.join(names)}")
-    return fitting[0], path
+    card = Weights.load(path).card
+    if not (suitable := [name for name in names if _FAMILIES[name] == card.model]):
+        raise InputError(f"{path}: holds weights of {card.model!r}, not of {' or '.join(names)}")
+    return max(suitable, key=lambda name: name == card.settings.get("runs_as")), path
+
+
+def as_model(weights: Weights, name: str) -> Weights:
+    """The same weights, marked to run as this model, since a starred one has none of its own."""
+    return Weights(runs_as(weights.card, name), weights.tensors)
+
+
+def runs_as(card: Card, name: str) -> Card:
+    return replace(card, settings=card.settings | {"runs_as": name})

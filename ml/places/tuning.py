@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ml.learning.lessons import Judgement, Lesson, Tuning
+from ml.places.models import load_matcher
 from ml.places.records import Sign
 from ml.places.scorer import MODEL, Example, Scorer, has_features
 from ml.places.tagging import Verification
@@ -53,7 +54,8 @@ def judge(reviews: Sequence[Review], folder: Path, weights: Path | None) -> list
     return [_judged(review, scorer) for review in reviews]
 
 
-TUNING = Tuning(Review, retrain, judge, Scorer.load)
+TUNING = Tuning(Review, retrain, judge, load_matcher)
+"""Any matcher passes the check, though only the default can be judged and retrained."""
 
 
 def _judged(review: Review, scorer: Scorer) -> Judgement:

@@ -2,12 +2,16 @@
 
 from datetime import date
 
+import pytest
 from msgspec.structs import replace
 
+from ml.errors import InputError
+from ml.places.models import as_model, weights_file
 from ml.places.records import Candidate, Sign
 from ml.places.scorer import FEATURES
 from ml.places.tagging import Verification
-from ml.places.tuning import Review, judge, retrain
+from ml.places.tuning import TUNING, Review, judge, retrain
+from ml.runtime.weights import Weights
 from tests.roads.lessons import lesson_in
 
 
@@ -38,6 +42,21 @@ def test_corrections_and_rejections_turn_the_answer(tmp_path):
     retrain(lesson := lesson_in(tmp_path), 20 * reviews)
     after = judge(reviews, tmp_path, lesson.output)
     assert all(each.right and each.backing < 0.5 for each in after)
+
+
+def test_a_starred_model_is_known_by_its_file(tmp_path):
+    path = tmp_path / "own.safetensors"
+    as_model(Weights.shipped("places-correction"), "dumapper-1-star").save(path)
+    TUNING.check(path)
+    assert weights_file(str(path))[0] == "dumapper-1-star"
+    assert weights_file(f"dumapper-1:{path}")[0] == "dumapper-1"
+
+
+@pytest.mark.parametrize("name", ["places", "places-correction"])
+def test_weights_without_their_tensors_are_refused(tmp_path, name):
+    Weights(Weights.shipped(name).card, {}).save(tmp_path / "empty")
+    with pytest.raises(InputError, match="this version's"):
+        TUNING.check(tmp_path / "empty")
 
 
 def test_verdicts_that_say_nothing_of_the_sign_teach_nothing():

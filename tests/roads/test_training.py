@@ -47,6 +47,16 @@ def test_trained_weights_stand_in_for_the_shipped_ones(town, tmp_path, model):
     assert findings != examine(broken)
 
 
+def test_training_spares_its_data_and_names_a_source_that_has_none(town, tmp_path):
+    def said(source, output):
+        arguments = ["roads", "train", "--model", "finder", str(source), "-o", str(output)]
+        return CliRunner().invoke(main, arguments).output
+
+    (tmp_path / "._town.osm.pbf").write_text("What macOS leaves beside a file")
+    assert "would overwrite an input" in said(town, town)
+    assert "holds no OpenStreetMap file" in said(tmp_path, tmp_path / "own.safetensors")
+
+
 def test_a_stopped_finder_keeps_the_trees_that_it_had_finished(town, tmp_path):
     output, steps = tmp_path / "finder.safetensors", []
 

@@ -9,11 +9,13 @@ from webapp.cli.common import INPUT_FILE, progress_bar, spare_inputs
 from webapp.cli.places.match import PHOTOS, recogniser_option
 from webapp.cli.training import RESUMES, credit_option, training_options
 
+_MODELS = ["default", "dumapper-1", "dumapper-1-star", "dumapper-2", "dumapper-2-star"]
+
 
 @click.command(epilog=RESUMES)
 @click.argument("places", type=INPUT_FILE, required=False)
 @click.argument("photos", type=PHOTOS, required=False)
-@training_options(["default", "dumapper-1", "dumapper-2"], minutes=10)
+@training_options(_MODELS, minutes=10)
 @click.option(
     "--truth",
     type=INPUT_FILE,
@@ -32,7 +34,7 @@ def train(output: Path, **options: Any) -> None:
     """Train a model of places.
 
     The default model learns from PLACES, PHOTOS and their true answers. The DuMappers learn from
-    the archived photos that PLACES names. A starred model uses the weights of its plain one.
+    the archived photos that PLACES names. A starred model learns as its plain one does.
     """
     from ml.places.lesson import Lesson
     from ml.runtime.cards import train_words
@@ -53,7 +55,7 @@ def _checked(lesson: Any) -> Any:
         raise click.UsageError("give either PLACES or --rendered")
     if lesson.model != "default" and (lesson.photos or lesson.truth or lesson.calibrate):
         raise click.UsageError("PHOTOS, --truth and --calibrate go with the default model")
-    if lesson.model == "dumapper-1" and lesson.start:
+    if lesson.model.startswith("dumapper-1") and lesson.start:
         raise click.UsageError("dumapper-1 always learns afresh, so it takes no --start")
     if lesson.model == "default" and lesson.places and not lesson.photos:
         raise click.UsageError("the default model needs PHOTOS as well as PLACES")
