@@ -37,8 +37,12 @@ def send(page, path):
 def test_a_wrong_file_is_explained_and_a_dropped_one_imports(data_page, ladder_file, tmp_path):
     page, cut = data_page, tmp_path / "cut.osm"
     cut.write_bytes(ladder_file.read_bytes()[:900])
+    for name, advice in {"fleet.csv": "map first", "shop.HEIC": "Photos page"}.items():
+        choose_file(page, {"name": name, "mimeType": "", "buffer": b"1"})
+        expect(page.get_by_role("alert")).to_contain_text(advice)
+        expect(page.get_by_role("button", name="Import")).to_be_hidden()
     send(page, cut)
-    expect(page.locator("#jobs .problem")).to_contain_text("cut.osm")
+    expect(page.locator("#unread .problem")).to_contain_text("cut.osm")
     dropped = page.evaluate_handle(
         "osm => { const d = new DataTransfer(); d.items.add(new File([osm], 'a.osm')); return d }",
         ladder_file.read_text(),
@@ -47,11 +51,14 @@ def test_a_wrong_file_is_explained_and_a_dropped_one_imports(data_page, ladder_f
     click(page, "Import")
     expect(page.locator("#jobs")).to_contain_text(f"{len(NAMES)} findings, {len(NAMES)} of them")
     expect(page.locator("#uploads > li")).to_have_text([re.compile("a.osm")])
+    expect(page.locator("#unread")).not_to_contain_text("ways")
     click(page, "Look for faults again")
     expect(page.locator("#jobs")).to_contain_text(f"{len(NAMES)} findings, 0 of them new")
 
 
-def test_an_import_is_cancelled(data_page, ladder_file, tmp_path):
+def test_an_import_is_cancelled_and_a_waiting_page_opens_with_the_next(
+    data_page, site, ladder_file, tmp_path
+):
     page, slow = data_page, tmp_path / "slow.osm"
     nodes = (f'<node id="{n}" lat="50.{n:07}" lon="10"/>' for n in range(1000, 600_000))
     slow.write_text(ladder_file.read_text().replace("</osm>", "".join(nodes) + "</osm>"))
@@ -61,17 +68,21 @@ def test_an_import_is_cancelled(data_page, ladder_file, tmp_path):
     expect(page.locator("#jobs")).to_contain_text("Cancelled")
     page.get_by_role("link", name="Review", exact=True).click()
     expect(page.get_by_role("link", name="Import a map")).to_be_visible()
+    site.admin.upload(int(page.locator("body").get_attribute("data-project")), ladder_file)
+    expect(page.get_by_role("button", name="Accept")).to_be_visible()
 
 
-def test_a_mask_takes_a_pixel_size(data_page, tmp_path):
+def test_a_mask_is_given_the_pixel_size_that_was_forgotten(data_page, tmp_path):
     page, mask = data_page, np.zeros((400, 600), np.uint8)
     mask[40:48, 40:560] = mask[352:360, 40:560] = mask[40:360, 40:48] = mask[40:360, 552:560] = 255
     mask[40:48, 280:320] = 0
     Image.fromarray(mask).save(tmp_path / "roads.png")
     choose_file(page, tmp_path / "roads.png")
     expect(page.get_by_label("Class field")).to_be_hidden()
-    page.get_by_label("Pixel size").fill("0.5")
+    expect(page.get_by_label("Pixel size")).to_be_visible()
     click(page, "Import")
+    page.locator("#unread").get_by_label("Pixel size").fill("0.5")
+    click(page, "Read again")
     page.get_by_role("link", name="Review findings").click()
     with page.expect_response(re.compile("/decisions$")):
         click(page, "Accept")
@@ -140,6 +151,27 @@ def test_the_map_and_the_history_show_a_decision_and_undo_it(reviewer):
     expect(page.locator("#decisions")).to_contain_text("Rejected, undone")
     finding = reviewer.finding(rejected)
     assert (finding["state"], finding["lock"]) == ("open", None)
+
+
+def test_roads_are_fetched_for_a_view_that_moved_while_others_were_on_their_way(data_page):
+    expect(data_page.locator("#upload:not([inert])")).to_be_visible()
+    data_page.evaluate(
+        """async () => {
+            const { Roads } = await import("/static/mapmend/map/roads.js");
+            const map = L.map(document.querySelector("h1")).setView([50, 10], 18);
+            const send = fetch;
+            document.title = "";
+            window.fetch = async (path, options) => {
+                if (!path.includes("/map?")) return send(path, options);
+                const bbox = JSON.parse(`[${new URL(path, location).searchParams.get("bbox")}]`);
+                document.title += ` ${Math.round(bbox[1])}`;
+                if (bbox[1] < 50.5) map.setView([51, 10], 18, { animate: false });
+                return { ok: true, json: async () => ({ bbox, ways: [], complete: true }) };
+            };
+            new Roads(map);
+        }"""
+    )
+    expect(data_page).to_have_title(re.compile("^50 ?51"))
 
 
 def test_case_24_tile_requests_carry_a_referer(reviewer, site):

@@ -92,6 +92,15 @@ def test_the_address_holds_the_finding_and_the_filters(reviewer):
     expect(reviewer.button("Accept")).to_be_visible()
 
 
+def test_a_second_tab_hears_what_the_first_has_decided(reviewer, site, open_page):
+    tab = Reviewer(open_page(site.admin), site.admin, reviewer.project)
+    tab.page.expected.append("409")
+    tab.start(f"{reviewer.shown}/")
+    expect(tab.page.locator("#counts")).to_contain_text("0 done")
+    reviewer.decide("d")
+    expect(tab.panel).to_contain_text("Rejected. It needs no more review.")
+
+
 def test_a_save_whose_answer_is_lost_is_kept_and_applied_once(reviewer):
     page, sent = reviewer.page, []
     page.expected.append("ERR_FAILED")

@@ -37,6 +37,7 @@ def test_tracks_are_rated_split_and_sorted_and_a_line_is_drawn(site, open_page, 
     click(page, "Crag")
     expect(page.get_by_role("img", name="Heights from")).to_be_visible()
     expect(page.locator("#qualities")).to_contain_text("than the routes that you rated")
+    expect(page.locator("path.track:not(.chosen)")).to_have_count(len(climbs) - 1)
     click(page, "Split by terrain")
     expect(page.locator("#segments li")).to_have_count(2)
     assert_accessible(page)

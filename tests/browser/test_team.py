@@ -20,6 +20,7 @@ def click(page, name):
 def invited(admins_page, open_page, site, project):
     """A mapper who joins by a link from the Settings page, and lands on the review page."""
     click(admins_page, "Create link")
+    expect(admins_page.locator("#invitation")).to_contain_text("only on this computer")
     page = open_page(Client(site.url, ""))
     page.goto(admins_page.locator("#invitation input").input_value())
     assert_accessible(page)
@@ -85,6 +86,7 @@ def test_two_reviewers_a_second_review_a_clash_and_an_export(site, project, open
     choose_file(boss, street_deleted(agreed["title"], tmp_path))
     with expect_post(boss, "/uploads"):
         click(boss, "Import")
+    expect(first.page.locator("#clash-badge")).to_have_text("1 clash")
     site.admin.wait(project)
     first.page.get_by_role("link", name="History").click()
     expect(first.page.locator("#decisions")).to_contain_text("Clashes with the newer map")
@@ -92,6 +94,7 @@ def test_two_reviewers_a_second_review_a_clash_and_an_export(site, project, open
     expect(first.page.locator("#clash h1")).to_have_text(agreed["title"])
     click(first.page, "Take theirs")
     expect(first.page.locator("#no-clashes")).to_be_visible()
+    expect(first.page.locator("#clash-badge")).to_be_hidden()
 
     boss.get_by_role("link", name="Export", exact=True).click()
     edits = download(boss, "Export as osmChange", tmp_path / "edits.osc").read_text()

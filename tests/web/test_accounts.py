@@ -23,6 +23,8 @@ def sign_in(username, password=PASSWORD, address="127.0.0.1"):
 def test_the_first_admin_is_created_once_by_the_printed_link(project, client):
     replaced, link = services.create_link(None), services.create_link(None)
     form = {"username": "first", "password1": PASSWORD, "password2": PASSWORD}
+    assert "no admin yet" in client.get("/sign-in/").text
+    assert "no spaces" in client.post(link, form | {"username": "two words"}).text
     assert client.post(replaced, form).status_code == 410
     assert client.get(link.replace("setup", "enter")).status_code == 410
     assert client.post(link, form | {"password1": "123", "password2": "123"}).status_code == 200
@@ -30,6 +32,12 @@ def test_the_first_admin_is_created_once_by_the_printed_link(project, client):
     assert client.get("/api/me").json()["is_admin"]
     assert Client().post(link, form | {"username": "second"}).status_code == 410
     assert User.objects.count() == 1
+    assert "no admin yet" not in Client().get("/sign-in/").text
+
+
+def test_an_unknown_address_is_explained(db, client):
+    refusal = client.get("/", headers={"host": "maps.example.org"})
+    assert refusal.status_code == 400 and "MAPMEND_URL" in refusal.text
 
 
 def test_a_sign_in_link_works_once_and_not_for_ever(admin, client):

@@ -15,7 +15,6 @@ from tests.web.conftest import stored_map
 from tests.web.crossings import crossings, write_traces
 from tests.web.streets import streets
 from webapp.cli import main
-from webapp.cli.projects import import_
 from webapp.mapdata.models import Feature, Project
 
 
@@ -67,11 +66,6 @@ def test_findings_and_challenges_come_out_filtered(mapper, mapmend, tmp_path):
     assert "not both" in mapmend(*out, "--findings", "--tag-fixes", status=2)
 
 
-def test_import_takes_every_purpose(settings):
-    purposes = next(option for option in import_.params if option.name == "purpose").type.choices
-    assert set(purposes) == set(settings.IMPORTERS)
-
-
 def test_a_refresh_goes_in_by_command(project, mapper, mapmend, saved):
     newer = streets()
     newer.ways[3] = replace(newer.ways[3], tags={"highway": "track"}, version=3)
@@ -118,6 +112,17 @@ def test_djangos_commands_are_reachable(mapmend):
     assert "no issues" in mapmend("check")
     assert "No changes" in mapmend("makemigrations", "--check", "--dry-run")
     assert "No such command" in mapmend("serv", status=2)
+
+
+def test_a_mistyped_command_makes_no_data_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("MAPMEND_DATA", str(tmp_path / "data"))
+    done = subprocess.run([*MAPMEND, "sevre"], capture_output=True, text=True)
+    assert done.returncode == 2 and not (tmp_path / "data").exists()
+
+
+def test_djangos_commands_take_the_data_folder(mapmend, tmp_path):
+    missing = ("--data", tmp_path / "missing")
+    assert "no installation here" in mapmend("changepassword", "admin", *missing, status=2)
 
 
 def test_help_imports_nothing_heavy():

@@ -3,9 +3,7 @@
 from typing import Any
 
 from django.contrib.auth import login
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, UserCreationForm
 from django.contrib.auth.views import LoginView, PasswordChangeView, PasswordResetConfirmView
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,63 +11,33 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from webapp.accounts import invitations, services
+from webapp.accounts.forms import ChangeForm, NewAccountForm, ResetForm, SignInForm, address_of
 from webapp.accounts.models import User
 
 _ASK = "ask an admin of your project"
-_LIMITED = "Too many tries. Wait ten minutes, then try again."
-
-
-class _LimitedSignInForm(AuthenticationForm):
-    def clean(self) -> dict[str, Any]:
-        assert self.request
-        username = self.cleaned_data.get("username", "")[:150]  # the form has no such limit
-        if not services.may_try_password(username, _address(self.request)):
-            raise ValidationError(_LIMITED, "limited")
-        cleaned = super().clean()
-        if user := self.get_user():
-            services.note_sign_in(user, _address(self.request))
-        return cleaned
 
 
 class SignIn(LoginView):
-    form_class = _LimitedSignInForm
+    form_class = SignInForm
     template_name = "accounts/sign_in.html"
+    extra_context = {"has_admin": services.has_admin}
 
-    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+    def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)
         if form.has_error("__all__", "limited"):
             response.status_code = 429
         return response
 
 
-class _LimitedChangeForm(PasswordChangeForm):
-    """Whoever finds a browser signed in gets no more guesses than anyone else."""
-
-    address = ""
-
-    def clean_old_password(self) -> str:
-        if not services.may_try_password(self.user.username, self.address):
-            raise ValidationError(_LIMITED, "limited")
-        password = super().clean_old_password()
-        services.note_sign_in(self.user, self.address)
-        return password
-
-
 class ChangePassword(PasswordChangeView):
-    form_class = _LimitedChangeForm
+    form_class = ChangeForm
     template_name = "accounts/password.html"
     success_url = "/account/"
 
     def get_form(self, form_class: Any = None) -> Any:
         form: Any = super().get_form(form_class)
-        form.address = _address(self.request)
+        form.address = address_of(self.request)
         return form
-
-
-class _NewAccountForm(UserCreationForm):
-    class Meta:
-        model = User
-        fields = ["username"]
 
 
 @never_cache
@@ -77,7 +45,7 @@ def create_first_admin(request: HttpRequest, secret: str) -> HttpResponse:
     link = services.live_links(secret).filter(user=None)
     if services.has_admin() or not link.exists():
         return _expired(request)
-    form = _NewAccountForm(request.POST or None, instance=User(is_superuser=True))
+    form = NewAccountForm(request.POST or None, instance=User(is_superuser=True))
     if not form.is_valid():
         return render(request, "accounts/setup.html", {"form": form})
     with transaction.atomic():
@@ -107,7 +75,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     home = redirect("project", project_id=invitation.project_id)
     if isinstance(user, User) and not invitations.offers_more(invitation, user):
         return home
-    form = None if user.is_authenticated else _NewAccountForm(request.POST or None)
+    form = None if user.is_authenticated else NewAccountForm(request.POST or None)
     if request.method != "POST" or (form and not form.is_valid()):
         return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
     joining = form.save(commit=False) if form else user
@@ -116,28 +84,25 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return _expired(request, _ASK)
     if form:
         login(request, joining)
-        services.note_sign_in(joining, _address(request))
+        services.note_sign_in(joining, address_of(request))
     return home
 
 
 class Reset(PasswordResetConfirmView):
+    form_class = ResetForm
     template_name = "accounts/reset.html"
     post_reset_login = True
     success_url = "/"
 
     def form_valid(self, form: Any) -> HttpResponse:
         form.user.tokens.all().delete()
-        services.note_sign_in(form.user, _address(self.request))
+        services.note_sign_in(form.user, address_of(self.request))
         return super().form_valid(form)
 
     def render_to_response(self, context: Any, **more: Any) -> HttpResponse:
         if not context["validlink"]:
             return _expired(self.request, _ASK)
         return super().render_to_response(context, **more)
-
-
-def _address(request: HttpRequest) -> str:
-    return request.META.get("REMOTE_ADDR", "")
 
 
 def _expired(request: HttpRequest, remedy: str = "start the server again") -> HttpResponse:

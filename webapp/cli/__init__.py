@@ -6,7 +6,7 @@ import click
 
 from ml.errors import InputError
 from webapp.cli.controls import controls
-from webapp.cli.installation import start_django
+from webapp.cli.django_commands import changepassword, core_command, createsuperuser
 from webapp.cli.models import models
 from webapp.cli.places import places
 from webapp.cli.projects import export, import_, run
@@ -15,6 +15,13 @@ from webapp.cli.routes import routes
 from webapp.cli.serve import demo, serve
 from webapp.cli.upkeep import backup, doctor, restore
 from webapp.cli.worker import worker
+
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Start here": [demo, serve],
+    "On files alone": [roads, controls, places, routes],
+    "On a project": [import_, run, export, models],
+    "Hosting": [worker, backup, restore, doctor, changepassword, createsuperuser],
+}
 
 
 class _BadInput(click.ClickException):
@@ -29,43 +36,22 @@ class _Commands(click.Group):
             raise _BadInput(str(error)) from error
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return super().get_command(ctx, name) or _django_command(name)
+        return super().get_command(ctx, name) or core_command(name)
 
-
-def _django_command(name: str) -> click.Command | None:
-    from django.core import management
-
-    start_django(None)
-    if name not in management.get_commands():
-        return None
-
-    @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
-    @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
-    def command(arguments: tuple[str]) -> None:
-        management.execute_from_command_line(["mapmend", name, *arguments])
-
-    return command
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{each.name:15}", each.get_short_help_str(200)) for each in commands]
+                )
 
 
 @click.group(
     cls=_Commands,
-    commands=[
-        demo,
-        serve,
-        worker,
-        backup,
-        restore,
-        doctor,
-        import_,
-        run,
-        export,
-        models,
-        roads,
-        controls,
-        places,
-        routes,
-    ],
-    epilog="Django's own commands work too, such as check and changepassword.",
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    epilog="Each takes --help. Django's core commands, such as check and shell, work too.",
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+@click.version_option(package_name="mapmend", message="mapmend %(version)s")
 def main() -> None:
     """Find what is wrong in a map, propose the fix, and review it."""

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.defaults import page_not_found
 
-from webapp.accounts.access import Role, allows, project_page, projects_of
+from webapp.accounts.access import Role, project_page, projects_of
 from webapp.evidence.importer import importer_classes
-from webapp.mapdata.models import Changeset, Project
+from webapp.mapdata.models import Project
 from webapp.review.kind import kinds_of
 
 View = Callable[..., HttpResponse]
@@ -45,8 +45,6 @@ def page(name: str, role: Role, *, needs_map: bool = False) -> View:
     @project_page(role)
     def view(request: HttpRequest, project: Project, **context: Any) -> HttpResponse:
         template = "no_map" if needs_map and project.map_id is None else name
-        clashing = project.changesets.filter(state=Changeset.State.CLASHING)
-        context["clashes"] = allows(project, Role.MAPPER) and clashing.count()
         context |= {"kinds": list(kinds_of(project).values()), "purposes": _purposes}
         return render(
             request, f"pages/{template}.html", {"project": project, "tab": name, **context}

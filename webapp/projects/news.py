@@ -1,4 +1,4 @@
-"""What the WebSocket says: a project's jobs, its counts, and what its team is doing."""
+"""What the WebSocket says: a project's jobs, its counts and clashes, and what its team is doing."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from webapp.jobs import services as jobs
 from webapp.jobs.api import JobSerializer
-from webapp.mapdata.models import Project
+from webapp.mapdata.models import Changeset, Project
 from webapp.review import areas, queue
 from webapp.review.models import State, Verdict
 from webapp.review.opinions import BLIND
@@ -22,7 +22,11 @@ def news_for(project_id: int, roles: set[str]) -> dict[str, str]:
     project = Project.objects.filter(pk=project_id).first()
     if project is None or not roles:
         return {}
-    shared = {"counts": queue.progress(project.findings.all()), "team": _team(project)}
+    shared: dict[str, Any] = {
+        "counts": queue.progress(project.findings.all()),
+        "team": _team(project),
+    }
+    shared["clashes"] = project.changesets.filter(state=Changeset.State.CLASHING).count()
     news = {}
     for project.role in roles:
         listed = [dict(job) for job in JobSerializer(jobs.listed(project), many=True).data]

@@ -8,6 +8,7 @@ import { isActive } from "./live.js";
 
 function outcome({ task, state, result, message }) {
   if (!["run", "reexamine"].includes(task) || state !== "done") return message;
+  if (!result.found) return "No faults were found.";
   return `${count(result.found, "finding")}, ${result.new.toLocaleString("en")} of them new.`;
 }
 

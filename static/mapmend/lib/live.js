@@ -8,11 +8,22 @@ const POLL_MS = 200;
 
 export const isActive = (job) => job.state === "queued" || job.state === "running";
 
-/** Call `listener({jobs, counts})` now and on every change. */
-export function watchProject(listener) {
+const listeners = [];
+let latest;
+
+function connect() {
   const socket = new WebSocket(location.origin.replace("http", "ws") + P.replace("/api", "/ws"));
-  socket.onmessage = (event) => listener(JSON.parse(event.data));
-  socket.onclose = () => setTimeout(() => watchProject(listener), RECONNECT_MS);
+  socket.onmessage = ({ data }) => {
+    latest = JSON.parse(data);
+    for (const listener of listeners) listener(latest);
+  };
+  socket.onclose = () => setTimeout(connect, RECONNECT_MS);
+}
+
+/** Call `listener({jobs, counts, clashes, team})` now and on every change. */
+export function watchProject(listener) {
+  if (listeners.push(listener) === 1) connect();
+  else if (latest) listener(latest);
 }
 
 export function showCounts({ done, open }) {

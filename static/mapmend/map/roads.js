@@ -33,7 +33,6 @@ export class Roads {
 
   /** Show a reply of the map API, such as the one that comes with a finding. */
   show({ bbox, ways, complete }, zoom = NEARBY_ZOOM) {
-    this.#asked++;
     this.#held = { bounds: boundsOf(bbox), complete, zoom };
     this.ways = ways.map((way) => {
       const world = way.points.map((point) => this.map.project(latLng(point), 0));
@@ -53,7 +52,9 @@ export class Roads {
     this.#drawSoon();
   }
 
+  /** A reply that is still on its way is for another view, or for the map before an edit. */
   #settle() {
+    this.#asked++;
     this.#drawSoon();
     clearTimeout(this.#timer);
     if (!this.#covers()) this.#timer = setTimeout(() => this.#load().catch(report), SETTLE_MS);
@@ -66,7 +67,7 @@ export class Roads {
   }
 
   async #load() {
-    const asked = ++this.#asked;
+    const asked = this.#asked;
     const zoom = Math.round(this.map.getZoom());
     const reply = await get(`${P}/map`, { bbox: boxOf(this.map.getBounds().pad(0.15)), zoom });
     if (asked !== this.#asked) return;

@@ -5,7 +5,6 @@ import { P, get, post } from "../lib/api.js";
 import { $, button, fill, h, shortcut } from "../lib/dom.js";
 import { count, words } from "../lib/format.js";
 import { onKeys } from "../lib/keys.js";
-import { showCounts, watchProject } from "../lib/live.js";
 import { toast } from "../lib/toast.js";
 import { openMap } from "../map/map.js";
 import { latLng, placeOf } from "../map/places.js";
@@ -34,6 +33,9 @@ function draw({ ours, theirs, ...clash }) {
   const others = drawPreview(theirs.preview);
   others.eachLayer(({ options }) => (options.className += " theirs"));
   drawn.clearLayers().addLayer(drawPreview(ours.preview)).addLayer(others);
+  const { added, removed, nodes } = theirs.preview;
+  $("#clash .legend .theirs").hidden = !added.length && !nodes.length;
+  $("#clash .legend .was").hidden = !removed.length;
   const points = [ours, theirs]
     .flatMap(({ preview: { added, removed, nodes } }) => [
       ...[...added, ...removed].flatMap((line) => line.points),
@@ -111,5 +113,4 @@ async function settle({ id, title }, keep) {
 }
 
 onKeys(() => keys);
-watchProject(({ counts }) => showCounts(counts));
 await load().catch(report);

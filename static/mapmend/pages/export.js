@@ -7,7 +7,6 @@ import { openBatch } from "../josm.js";
 import { acting, latestOnly, report, valuesOf } from "../lib/actions.js";
 import { P, get } from "../lib/api.js";
 import { $, button, h } from "../lib/dom.js";
-import { showCounts, watchProject } from "../lib/live.js";
 import { STATES } from "../lib/states.js";
 
 const BATCHES_AT_ONCE = 10;
@@ -64,7 +63,6 @@ $("#older").onclick = acting(() => {
   limit += BATCHES_AT_ONCE;
   return load();
 });
-watchProject(({ counts }) => showCounts(counts));
 
 const formats = await get(`${P}/exports`);
 const formatsOf = (content) => formats.filter((each) => each.content === content);

@@ -4,7 +4,7 @@ import { acting, actionButton, latestOnly, report, valuesOf } from "../lib/actio
 import { P, PAGES, get, post, remove } from "../lib/api.js";
 import { $, $$, badge, button, fill, h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
-import { showCounts, watchProject } from "../lib/live.js";
+import { watchProject } from "../lib/live.js";
 import { verdictBadge } from "../lib/states.js";
 import { IS_ADMIN, ME } from "../lib/team.js";
 import { toast } from "../lib/toast.js";
@@ -145,7 +145,6 @@ else history.replaceState(null, "", location.pathname);
 let heard;
 let timer;
 watchProject(({ counts, team }) => {
-  showCounts(counts);
   if (heard === (heard = JSON.stringify([counts, team.decisions]))) return;
   timer ??= setTimeout(() => {
     timer = null;

@@ -1,7 +1,6 @@
 // Saying which column of a table of traces holds what, beside its first rows.
 
 import { onSubmit } from "../lib/actions.js";
-import { P, patch } from "../lib/api.js";
 import { h, row } from "../lib/dom.js";
 
 const COLUMNS = {
@@ -52,7 +51,7 @@ function fields({ columns, missing }, options) {
 }
 
 /** What the reader asked for comes first, with what has been answered before. */
-export function mappingForm({ id, name, options, details: { mapping } }, onSent) {
+export function mappingForm({ name, options, details: { mapping } }, readAgain) {
   const { cause, missing, columns, rows } = mapping;
   const all = fields(mapping, options);
   const asked = ({ control }) => missing.includes(control.name) || control.name in options;
@@ -69,10 +68,9 @@ export function mappingForm({ id, name, options, details: { mapping } }, onSent)
     h("details.more", {}, h("summary", {}, "More columns and units"), h("div.fields", {}, others)),
     h("div.buttons", {}, h("button.primary", {}, "Read again")),
   );
-  onSubmit(form, async (values) => {
+  onSubmit(form, (values) => {
     const said = Object.entries(values).map(([key, value]) => [key, value === ABSENT ? "" : value]);
-    await patch(`${P}/uploads/${id}`, { options: Object.fromEntries(said) });
-    await onSent();
+    return readAgain(Object.fromEntries(said));
   });
   return form;
 }

@@ -4,7 +4,7 @@ import { report } from "../lib/actions.js";
 import { ApiError, P, get } from "../lib/api.js";
 import { $, $$, button, fill } from "../lib/dom.js";
 import { words } from "../lib/format.js";
-import { isActive, pause, showCounts, watchProject } from "../lib/live.js";
+import { isActive, pause, watchProject } from "../lib/live.js";
 import "../models/automatic.js";
 import "../models/candidate.js";
 import "../models/current.js";
@@ -47,9 +47,8 @@ await choose((linked ?? kinds.find((each) => each.has_findings) ?? kinds[0]).kin
 
 const showRescoring = jobShownIn($("#rescoring"));
 const markers = [refresher(refresh, 1000), refresher(refreshProgress, 5000)];
-watchProject(({ jobs, counts }) => {
+watchProject(({ jobs }) => {
   const run = jobs.find(({ task }) => task === "run");
-  showCounts(counts);
   showRescoring(run && (isActive(run) || run.state === "failed") && run);
   markers.forEach((markStale) => markStale());
 });

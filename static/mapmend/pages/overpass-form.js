@@ -59,7 +59,6 @@ async function openArea() {
 export function showOverpass(project, { configured, refusal, max_km2 }) {
   maxKm2 = max_km2;
   form.hidden = Boolean(project.map) && project.map.format !== "osm";
-  form.dataset.hasMap = project.map ? "yes" : "no";
   $("#overpass-refusal").textContent = refusal;
   $("#overpass-refusal").hidden = !refusal;
   for (const button of $$(".spread button", form)) button.hidden = !configured || project.demo;

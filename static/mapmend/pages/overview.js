@@ -6,7 +6,7 @@ import { P, PAGES, get, post, withQuery } from "../lib/api.js";
 import { $, button, fill, h } from "../lib/dom.js";
 import { count, percent, words } from "../lib/format.js";
 import { onKeys } from "../lib/keys.js";
-import { finished, showCounts, watchProject } from "../lib/live.js";
+import { finished, watchProject } from "../lib/live.js";
 import { STATES } from "../lib/states.js";
 import { drawBox } from "../map/box-tool.js";
 import { filters, offerFilters } from "../map/filters.js";
@@ -149,7 +149,6 @@ refresh();
 let known;
 watchProject(({ counts, team }) => {
   hearTeam(team);
-  showCounts(counts);
   if (known && (known.open !== counts.open || known.done !== counts.done)) refresh();
   known = counts;
 });

@@ -8,9 +8,9 @@ import { bytes } from "../lib/format.js";
 const ROADS = ["map", "evidence"];
 /** By its name, the group of options that a file of roads takes. */
 const FORMATS = { mask: /\.(png|tiff?)$/i, layer: /\.(gpkg|zip|json|geojson)$/i };
+const PHOTO = /\.(jpe?g|hei[cf]|webp)$/i;
 
 const form = $("#upload");
-const prompt = $(".drop strong", form).textContent;
 const radios = $$("[name=purpose]", form);
 let file;
 let sending;
@@ -24,11 +24,19 @@ function narrowed(among, test) {
   return passing.length ? passing : among;
 }
 
+const groups = $$("[data-format]", form);
+const groupFor = (purpose, name) =>
+  ROADS.includes(purpose) && groups.find(({ dataset }) => FORMATS[dataset.format].test(name));
+
+/** A copy of the fields that say how to read such a file, if there are any. */
+export function optionFields(purpose, name) {
+  const group = groupFor(purpose, name);
+  return group && Object.assign(group.cloneNode(true), { hidden: false, disabled: false });
+}
+
 function showOptions() {
-  const holdsRoads = ROADS.includes(form.elements.purpose.value);
-  for (const group of $$("[data-format]", form)) {
-    group.hidden = group.disabled = !(holdsRoads && FORMATS[group.dataset.format].test(file.name));
-  }
+  const wanted = groupFor(form.elements.purpose.value, file.name);
+  for (const group of groups) group.hidden = group.disabled = group !== wanted;
 }
 
 function choose(chosen, hasMap) {
@@ -38,15 +46,17 @@ function choose(chosen, hasMap) {
   const fitting = narrowed(radios, ({ dataset }) =>
     dataset.endings.split(" ").some((ending) => name.endsWith(ending)),
   );
-  const possible = narrowed(fitting, ({ value, dataset }) =>
+  const possible = fitting.filter(({ value, dataset }) =>
     hasMap ? value !== "map" : !("needsMap" in dataset),
   );
+  const misplaced = PHOTO.test(name) ? $("#a-photo") : !possible.length && $("#map-first");
+  if (misplaced) return (misplaced.hidden = false);
   for (const radio of radios) {
     radio.disabled = !possible.includes(radio);
-    radio.parentElement.hidden = !fitting.includes(radio);
+    radio.parentElement.hidden = !(hasMap ? fitting : possible).includes(radio);
   }
   possible[0].checked = possible.length === 1 || !hasMap;
-  $(".drop strong", form).textContent = `${file.name} · ${bytes(file.size)}`;
+  $("#chosen-file").textContent = `${file.name} · ${bytes(file.size)}`;
   $("#choices").hidden = false;
   showOptions();
 }
@@ -75,8 +85,8 @@ export function offerUpload(hasMap) {
   form.addEventListener("reset", () => {
     sending?.abort();
     $(".problem", form)?.remove();
-    $(".drop strong", form).textContent = prompt;
-    $("#choices").hidden = true;
+    $("#chosen-file").textContent = "";
+    for (const part of $$("#choices, #a-photo, #map-first")) part.hidden = true;
   });
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {

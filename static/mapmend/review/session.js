@@ -21,10 +21,15 @@ const CHANGED = "The map changed here before your decision was saved. Please loo
 
 const shows = (finding, place) => boundsOf(finding.nearby.bbox).contains(placeOf(place));
 
+const sayMissing = (error) =>
+  error.status === 404 ? toast("The project has no such finding.", { problem: true }) : report(error);
+
 export class Session {
   /** Whether a job may yet add findings. */
   running = false;
   #decided = [];
+  /** The ids of the findings decided on this page. The same person may have another open. */
+  #own = new Set();
   #undoing = Promise.resolve();
   #undos = 0;
   /** The id of the latest decision that the server has told of. */
@@ -52,7 +57,7 @@ export class Session {
 
   async start(id) {
     await this.outbox.flush();
-    const asked = id && (await claim(id).catch(report));
+    const asked = id && (await claim(id).catch(sayMissing));
     if (asked) this.#show(asked);
     await this.resume();
     await this.queue.fill().catch(report);
@@ -113,13 +118,15 @@ export class Session {
 
   /** Catch up with what others have done to the findings in hand, or near them. */
   async hear({ decisions, locks }) {
-    const news = decisions.filter(({ id, username }) => id > this.#heard && username !== ME);
+    const fromHere = ({ username, finding }) => username === ME && this.#own.has(finding);
+    const news = decisions.filter((each) => each.id > this.#heard && !fromHere(each));
+    const edits = news.filter(({ username, verdict }) => username !== ME && verdict === "accept");
     this.#heard = Math.max(0, ...decisions.map(({ id }) => id));
     const shown = this.desk.finding;
     const holder = locks.find(({ id }) => id === shown?.id)?.username;
     const freed = shown?.lock && !shown.lock.mine && holder !== shown.lock.username;
     const touched = (finding) =>
-      news.some((each) => each.finding === finding.id || (each.verdict === "accept" && shows(finding, each)));
+      news.some((each) => each.finding === finding.id) || edits.some((each) => shows(finding, each));
     if (shown && (freed || touched(shown))) await this.renew();
     if (news.length) await this.queue.renew(touched);
   }
@@ -151,6 +158,7 @@ export class Session {
   #decide(body) {
     if (this.#undos) return;
     const { finding } = this.desk;
+    this.#own.add(finding.id);
     this.#decided.push(this.outbox.add(finding, body));
     toast(`${STATES[OUTCOMES[body.verdict]].label}: ${finding.title}`);
     this.advance();

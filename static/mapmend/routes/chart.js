@@ -37,14 +37,15 @@ function stretches({ line, step }) {
   return found;
 }
 
-function drawAll(routes) {
+/** The open route is drawn in full by `drawChosen`, so its rough outline is left out. */
+function drawAll(routes, open) {
   const rated = ratedIds(routes);
   const whole = routes.filter(({ parent }) => !parent);
   const added = whole.some(({ id }) => !drawn.routes?.some((route) => route.id === id));
   if (whole.length && !drawn.routes?.length)
     centreOn([...whole[0].outline[0], ...whole[0].outline[0]]);
   all.clearLayers();
-  for (const { id, name, outline } of whole)
+  for (const { id, name, outline } of whole.filter(({ id }) => id !== open?.id))
     trace(outline.map(latLng), rated.has(id) ? "rated" : "", all)
       .bindTooltip(h("span", {}, name), { sticky: true })
       .on("click", () => pickers.has(state.view) || show("route", id));
@@ -84,8 +85,9 @@ export function offerChart() {
   onState(({ routes, route, view }) => {
     $("#map").classList.toggle("drawing", pickers.has(view));
     map.doubleClickZoom[pickers.has(view) ? "disable" : "enable"]();
-    if (routes !== drawn.routes) drawAll(routes);
-    if (routes !== drawn.routes || route !== drawn.route) drawChosen(route, routes);
+    if (routes === drawn.routes && route === drawn.route) return;
+    drawAll(routes, route);
+    drawChosen(route, routes);
     drawn = { routes, route };
   });
 }

@@ -45,6 +45,17 @@ function marker(place, index, zoom) {
   return named(drawn, place.name, zoom >= NAMES_ZOOM);
 }
 
+/** Of names that would overlap, the first stays. */
+function thinNames(markers) {
+  const taken = [];
+  for (const marker of markers.getLayers().filter((each) => each.isTooltipOpen())) {
+    const { left, top, right, bottom } = marker.getTooltip().getElement().getBoundingClientRect();
+    const box = L.bounds([left, top], [right, bottom]);
+    if (taken.some((other) => other.overlaps(box))) marker.closeTooltip();
+    else taken.push(box);
+  }
+}
+
 /** Promises the `map`, and `refresh` for the list. */
 export async function openNearby(locator) {
   const project = await get(P);
@@ -65,6 +76,7 @@ export async function openNearby(locator) {
       $("#no-places").hidden = places.length > 0;
       markers.clearLayers();
       places.forEach((place, index) => markers.addLayer(marker(place, index, map.getZoom())));
+      thinNames(markers);
     },
   );
 
