@@ -1,7 +1,7 @@
 """Labelled approaches as a table or a layer of points."""
 
-import csv
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import msgspec
 from ml.controls.approaches import Approach
 from ml.errors import InputError
 from ml.files import whole_file
+from ml.tables.writing import write_table
 
 _COLUMNS = ("lat", "lon", "bearing", "label", "confidence", "passes", "node", "way", "direction")
 
@@ -21,13 +22,11 @@ def check_output(path: Path) -> None:
 
 def write_approaches(approaches: Sequence[Approach], path: Path) -> None:
     check_output(path)
+    if path.suffix.lower() == ".csv":
+        write_table(path, _COLUMNS, map(attrgetter(*_COLUMNS), approaches))
+        return
     with whole_file(path) as scratch:
-        if path.suffix.lower() == ".geojson":
-            scratch.write_bytes(msgspec.json.encode(point_layer(approaches)))
-            return
-        with scratch.open("w", newline="", encoding="utf-8") as file:
-            rows = ([getattr(approach, name) for name in _COLUMNS] for approach in approaches)
-            csv.writer(file).writerows([_COLUMNS, *rows])
+        scratch.write_bytes(msgspec.json.encode(point_layer(approaches)))
 
 
 def point_layer(approaches: Sequence[Approach]) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 import shapely
-from lxml import etree
 
 from ml.errors import InputError
 from ml.geo.crs import DEGREES, Projection
 from ml.geo.layers.features import Layer
 from ml.geo.layers.geojson import read_geojson_records
+from ml.geo.markup import elements
+from ml.geo.positions import check_degrees
 from ml.geo.projection import Floats, Plane
 
 MAX_BYTES = 100 * 2**20
@@ -90,18 +91,18 @@ def _report(
     lines = [line for each in stressed or features for line in _lines(each.get("geometry"))]
     lines = [projection.degrees(line) for line in lines] if projection else lines
     for line in lines:
-        _check_degrees(line, path)
+        check_degrees(line, lambda _: path.name)
     title, text = _first(said, _TITLES)[:_TITLE_LENGTH], _first(said, _TEXTS)[:_TEXT_LENGTH]
-    elements = [
+    faulty = [
         (id_, "highway" in own) for id_, own in zip(ids, facts, strict=True) if "/-" not in id_
     ]
-    linkage = "severityinteger" not in said or _is_linkage(elements)
+    linkage = "severityinteger" not in said or _is_linkage(faulty)
     return Report(_first(said, _IDS), title, text, _place(lines), linkage)
 
 
-def _is_linkage(elements: list[tuple[str, bool]]) -> bool:
+def _is_linkage(faulty: list[tuple[str, bool]]) -> bool:
     """Whether an error of JOSM's is between roads or nodes. Its message may be in any language."""
-    return len(elements) > 1 and all(road or id_.startswith("node") for id_, road in elements)
+    return len(faulty) > 1 and all(road or id_.startswith("node") for id_, road in faulty)
 
 
 def _first(said: dict[str, Any], names: tuple[str, ...]) -> str:
@@ -134,14 +135,6 @@ def _lines(geometry: dict[str, Any] | None) -> Iterator[Floats]:
     yield from (np.array([position[:2] for position in run], float) for run in runs if run)
 
 
-def _check_degrees(points: Floats, path: Path) -> None:
-    for lon, lat in points[~(np.abs(points) <= (180, 90)).all(axis=1)][:1]:
-        raise InputError(
-            f"{path.name}: {lon:g}, {lat:g} is not a longitude and latitude; "
-            f"save the file as {DEGREES}, with the longitude first"
-        )
-
-
 def _place(lines: list[Floats]) -> Floats:
     """A point if there is one, else where two lines come closest, else the middle of the one."""
     if not lines:
@@ -158,25 +151,19 @@ def _place(lines: list[Floats]) -> Floats:
 
 def _from_xml(path: Path) -> Iterator[Report]:
     """What JOSM saves from its layer of validation errors."""
-    try:
-        parser = etree.XMLParser(resolve_entities=False, no_network=True)
-        root = etree.fromstring(path.read_bytes(), parser)
-    except etree.XMLSyntaxError as error:
-        cause = f"the XML is cut short or damaged ({error.msg})"
-        raise InputError(f"{path.name}, line {error.lineno}: {cause}") from error
-    if root.tag != "analysers":
-        raise InputError(f"{path.name}: is not a layer of validation errors that JOSM has saved")
-    for analyser in root.iter("analyser"):
-        titles = {c.get("id"): _stated(c, "classtext", "title") for c in analyser.iter("class")}
-        for entry in analyser.iter("error"):
-            elements = [
+    kind, titles = "a layer of validation errors that JOSM has saved", {}
+    for name, entry in elements(path, ["analysers"], kind, [], ["class", "error"]):
+        if name == "class":
+            titles[entry.get("id")] = _stated(entry, "classtext", "title")
+        elif name == "error":
+            faulty = [
                 (f"{each.tag}/{each.get('id')}", each.find("tag[@k='highway']") is not None)
                 for each in entry.iterchildren("node", "way", "relation")
             ]
-            ids, place = " ".join(id_ for id_, _ in elements), _location(entry, path)
+            ids, place = " ".join(id_ for id_, _ in faulty), _location(entry, path)
             title = titles.get(entry.get("class"), "")[:_TITLE_LENGTH]
             text = _stated(entry, "text", "value")[:_TEXT_LENGTH]
-            yield Report(ids, title, "" if text == "null" else text, place, _is_linkage(elements))
+            yield Report(ids, title, "" if text == "null" else text, place, _is_linkage(faulty))
 
 
 def _stated(element: Any, child: str, name: str) -> str:
@@ -185,11 +172,10 @@ def _stated(element: Any, child: str, name: str) -> str:
 
 def _location(entry: Any, path: Path) -> Floats:
     texts = [_stated(entry, "location", name) for name in ("lon", "lat")]
+    place = f"{path.name}, line {entry.sourceline}"
     try:
-        point = np.array([texts] if any(texts) else [], float).reshape(-1, 2)
+        point = np.asarray_chkfinite([texts] if any(texts) else [], float).reshape(-1, 2)
     except ValueError as error:
-        raise InputError(
-            f"{path.name}, line {entry.sourceline}: the location is no number"
-        ) from error
-    _check_degrees(point, path)
+        raise InputError(f"{place}: the location is no number") from error
+    check_degrees(point, lambda _: place)
     return point

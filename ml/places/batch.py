@@ -1,20 +1,17 @@
 """Matching a list of photos against a table of places, on every core."""
 
-import csv
 import os
 from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from ml.errors import InputError
-from ml.files import whole_file
 from ml.places.archive import Archive
 from ml.places.models import searches_everywhere
 from ml.places.nearby import Surroundings
-from ml.places.queries import Query
+from ml.places.queries import Query, refuse_swapped
 from ml.places.records import Matcher, Place, Sign
-from ml.tables import inert
+from ml.tables.writing import write_table
 
 RANKS = 5
 _COLUMNS = ("photo", "rank", "place_id", "confidence")
@@ -26,7 +23,7 @@ def match_all(
 ) -> Generator[list[Sign], None, None]:
     """Each photo's signs, in order. Close it to stop early."""
     surroundings, everywhere = Surroundings(places), searches_everywhere(matcher)
-    _refuse_swapped(surroundings, queries)
+    refuse_swapped(places, queries)
     with ExitStack() as index, ExitStack() as threads:
         archive = Archive(places, matcher, _workers(threads), index)
 
@@ -41,25 +38,14 @@ def write_matches(
     queries: Sequence[Query], matches: Sequence[list[Sign]], path: Path, thorough: bool = False
 ) -> None:
     """A thorough match has more columns, and ranks each sign of a photo by itself."""
-    with whole_file(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow([*_COLUMNS, *(("sign", "text", *_DETAILS) if thorough else ())])
-        for query, signs in zip(queries, matches, strict=True):
-            for number, sign in enumerate(signs, 1):
-                read = [sign.text, *(sign.details.get(key, "") for key in _DETAILS)]
-                more = [number, *map(inert, read)] if thorough else []
-                for rank, (id_, chance) in enumerate(_ranked(sign), 1):
-                    writer.writerow([query.name, rank, id_, f"{chance:.4f}", *more])
-
-
-def _refuse_swapped(surroundings: Surroundings, queries: Sequence[Query]) -> None:
-    """Every photo would otherwise show a new place, for certain."""
-    turned = (surroundings.of(query.lat, query.lon) for query in queries if abs(query.lon) <= 90)
-    if not any(surroundings.of(query.lon, query.lat) for query in queries) and any(turned):
-        raise InputError(
-            "No place lies near any of the photos, but some would if latitude and longitude were "
-            "swapped. Check those columns in both files."
-        )
+    rows = []
+    for query, signs in zip(queries, matches, strict=True):
+        for number, sign in enumerate(signs, 1):
+            read = [number, sign.text, *(sign.details.get(key, "") for key in _DETAILS)]
+            for rank, (id_, chance) in enumerate(_ranked(sign), 1):
+                rows.append([query.name, rank, id_, round(float(chance), 4), *read * thorough])
+    header = [*_COLUMNS, *("sign", "text", *_DETAILS) * thorough]
+    write_table(path, header, rows, keys=("photo", "place_id"))
 
 
 def _ranked(sign: Sign) -> list[tuple[str, float]]:

@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 import numpy as np
 
 from ml.errors import InputError
-from ml.geo.projection import Plane
+from ml.geo.positions import check_degrees
+from ml.geo.projection import Floats, Plane
 from ml.graph.elements import Element, Node, Way
 from ml.places.records import Place
-from ml.tables import MAX_ROWS, Row, column_name, read_table
+from ml.tables.layout import MAX_ROWS
+from ml.tables.names import column_name, file_beside
 
 if TYPE_CHECKING:
     from ml.graph.map import Map
@@ -62,13 +65,6 @@ def places_in(map_: "Map", wanted: Callable[[dict[str, str]], bool] = is_place) 
     ]
 
 
-def position_in(row: Row) -> tuple[float, float]:
-    lon, lat = row.number("lon"), row.number("lat")
-    if abs(lon) > 180 or abs(lat) > 90:
-        raise row.error(f"lat {lat:g} and lon {lon:g} are not a position in degrees")
-    return lon, lat
-
-
 def _points(map_: "Map", element: Element | None) -> list[tuple[float, float]]:
     if element is None:
         return []
@@ -93,18 +89,24 @@ def _place(id_: str, tags: dict[str, str], points: Any) -> Place:
 
 
 def _listed(id_: str, cells: dict[str, str], points: Any, path: Path) -> Place:
-    tags = {key: value for key, value in cells.items() if value and key not in _OWN_COLUMNS}
+    """Tags are spelled as a map has them: on one line, and with composed accents."""
+    said = {key: " ".join(normalize("NFC", value).split()) for key, value in cells.items()}
+    tags = {key: value for key, value in said.items() if value and key not in _OWN_COLUMNS}
     names = filter(None, map(str.strip, cells.get("photos", "").split(";")))
-    return replace(
-        _place(id_, tags, points),
-        photos=tuple(path.parent / name.replace("\\", "/") for name in names),
-    )
+    photos = tuple(file_beside(path, name) for name in names)
+    return replace(_place(id_, tags, points), photos=photos)
 
 
 def _rows(path: Path, most: int) -> Iterator[tuple[str, Place]]:
-    for row in read_table(path, ["id", "name", "lat", "lon"], most):
-        cells = dict(zip(row.table.header, row.cells, strict=False))
-        yield f"{path}, line {row.line}", _listed(row.text("id"), cells, [position_in(row)], path)
+    from ml.tables.rows import read_table
+
+    table = read_table(path, ["id", "name", "lat", "lon"], most)
+    own = {table.index(role) for role in ("id", "name", "lat", "lon", "north_south", "east_west")}
+    others = [name for at, name in enumerate(table.layout.header) if name and at not in own]
+    columns = {"name": table.cells("name")} | {n: table.texts(n, optional=True) for n in others}
+    for row, (id_, point) in enumerate(zip(table.ids("id"), table.positions(), strict=True)):
+        cells = {name: column[row] for name, column in columns.items()}
+        yield table.place(row), _listed(id_, cells, [point], path)
 
 
 def _features(path: Path, most: int) -> Iterator[tuple[str, Place]]:
@@ -122,16 +124,22 @@ def _features(path: Path, most: int) -> Iterator[tuple[str, Place]]:
         where = f"{path}: feature {number}"
         cells = {column_name(key): _text(value) for key, value in properties_of(feature).items()}
         points = [point[:2] for part in parts_of(feature.get("geometry")) for point in part]
-        lon_lat = projection.degrees(points)
-        if not points or not (abs(lon_lat) <= (180, 90)).all():
-            raise InputError(f"{where}: has no position in {projection.crs.name}")
         id_ = cells.get("id") or _text(feature.get("id")) or cells.get("@id") or str(number)
-        yield where, _listed(id_, cells, lon_lat, path)
+        yield where, _listed(id_, cells, _checked(projection.degrees(points), where), path)
+
+
+def _checked(lon_lat: Floats, where: str) -> Floats:
+    if not len(lon_lat):
+        raise InputError(f"{where}: has no position")
+    check_degrees(lon_lat, lambda _: where)
+    return lon_lat
 
 
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return ";".join(map(_text, value))
+    if isinstance(value, float) and value.is_integer():  # a GIS writes the id 12 as 12.0
+        value = int(value)
     return "" if value is None or isinstance(value, dict) else str(value).strip()
 
 

@@ -1,15 +1,20 @@
 """The files that list photos to match, and their known answers."""
 
+import math
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ml.errors import InputError
-from ml.places.gazetteer import position_in
+from ml.geo.positions import SWAPPED, seem_swapped
+from ml.places.nearby import Surroundings
 from ml.places.photos import SUFFIXES, open_photo, read_facts
-from ml.places.records import Shot
-from ml.tables import Row, read_table
+from ml.places.records import Place, Shot
+from ml.tables.names import file_beside, loose
+from ml.tables.rows import read_table
 
 LONGEST_PX = 1600
 
@@ -31,63 +36,86 @@ def pixels_of(path: Path) -> np.ndarray:
     return np.asarray(open_photo(path, LONGEST_PX))
 
 
-def read_queries(source: Path) -> list[Query]:
-    """From a table, or from a folder and those in it. What a table leaves out, EXIF may give."""
+def read_queries(source: Path, unplaced: list[str] | None = None) -> list[Query]:
+    """From a table, or from a folder and those in it. What a table leaves out, EXIF may give.
+
+    A folder's photos without a position are refused, unless they can be listed in `unplaced`.
+    """
     if source.is_dir():
-        names = sorted(path.relative_to(source) for path in source.rglob("*") if path.is_file())
-        photos = [n for n in names if n.suffix.lower() in SUFFIXES and not _is_hidden(n)]
-        queries = [_from_exif(name.as_posix(), source / name) for name in photos]
+        queries = _from_folder(source, unplaced)
     elif source.suffix.lower() in SUFFIXES:
         raise InputError(f"{source}: is one photo; give its folder, or a table of photos")
     else:
-        queries = _distinct(read_table(source, ["photo", "lat", "lon"]))
+        queries = _from_table(source)
     if not queries:
         raise InputError(f"{source}: holds no photos")
     return queries
 
 
-def read_truth(path: Path) -> dict[str, set[str]]:
-    """Each photo's acceptable ids. It has none if its place is not in the table."""
-    return {
-        row.text("photo"): set(filter(None, map(str.strip, _cell(row, "place_id").split(";"))))
-        for row in read_table(path, ["photo", "place_id"])
-    }
+def read_truth(path: Path, photos: Collection[str] = ()) -> dict[str, set[str]]:
+    """Each photo's acceptable ids. It has none if its place is not in the table.
+
+    Of a table that ranks places, as `write_matches` does, the first ranks count. A name
+    that is one of `photos` but for its spelling becomes that one.
+    """
+    table, truth = read_table(path, ["photo", "place_id"]), defaultdict[str, set[str]](set)
+    table = table.only(~(table.integers("rank", optional=True) > 1))
+    exact, alike = set(photos), {loose(photo): photo for photo in photos}
+    for name, ids in zip(table.texts("photo"), table.ids("place_id", optional=True), strict=True):
+        photo = name if name in exact else alike.get(loose(name), name)
+        truth[photo].update(filter(None, map(str.strip, ids.split(";"))))
+    return dict(truth)
 
 
-def _distinct(rows: list[Row]) -> list[Query]:
-    queries: dict[str, Query] = {}
-    for row in rows:
-        query = _from_row(row)
-        if queries.setdefault(query.name, query) != query:
-            raise row.error(f"{query.name} is listed before, with another position")
+def refuse_swapped(places: Sequence[Place], queries: Sequence[Query]) -> None:
+    """Every photo would otherwise show a new place, for certain."""
+    near = Surroundings(places).of
+    lon, lat = np.reshape([(query.lon, query.lat) for query in queries], (-1, 2)).T
+    if seem_swapped(lon, lat, np.vectorize(lambda *at: bool(near(*at)), [bool])):
+        raise InputError(f"No place lies near any photo; in one of the two files, {SWAPPED}")
+
+
+def _from_table(path: Path) -> list[Query]:
+    table, queries = read_table(path, ["photo", "lat", "lon"]), dict[str, Query]()
+    given = np.column_stack([table.positions(True), table.numbers("bearing", True) % 360])
+    for row, (name, said) in enumerate(zip(table.texts("photo"), given.tolist(), strict=True)):
+        try:
+            query = _listed(name, file_beside(path, name), *said)
+        except InputError as error:
+            raise table.error(row, str(error)) from error
+        if queries.setdefault(name, query) != query:
+            raise table.error(row, f"{name} is listed before, with another position")
     return list(queries.values())
 
 
-def _from_row(row: Row) -> Query:
-    name = row.text("photo")
-    path = row.table.path.parent / name.replace("\\", "/")
-    try:
-        facts = read_facts(path)
-    except InputError as error:
-        raise row.error(str(error)) from error
-    heading = row.number("heading") % 360 if _cell(row, "heading") else facts.heading
-    if _cell(row, "lat") or _cell(row, "lon") or facts.lon is None or facts.lat is None:
-        return Query(name, path, *position_in(row), heading)
-    return Query(name, path, facts.lon, facts.lat, heading)
-
-
-def _from_exif(name: str, path: Path) -> Query:
+def _listed(name: str, path: Path, lon: float, lat: float, heading: float) -> Query:
+    """Exports of photos without a position say 0, 0."""
     facts = read_facts(path)
-    if facts.lon is None or facts.lat is None:
+    if math.isnan(lon) or lon == lat == 0:
+        if facts.lon is None or facts.lat is None:
+            raise InputError(f"{name} has no position, in the table or in its EXIF")
+        lon, lat = facts.lon, facts.lat
+    return Query(name, path, lon, lat, facts.heading if math.isnan(heading) else heading)
+
+
+def _from_folder(folder: Path, unplaced: list[str] | None) -> list[Query]:
+    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    queries, lost = [], []
+    for name in (n for n in names if n.suffix.lower() in SUFFIXES and not _is_hidden(n)):
+        facts = read_facts(folder / name)
+        if facts.lon is None or facts.lat is None:
+            lost.append(name.as_posix())
+        else:
+            place = facts.lon, facts.lat, facts.heading
+            queries.append(Query(name.as_posix(), folder / name, *place))
+    if unplaced is not None and queries:
+        unplaced += lost
+    elif lost:
         raise InputError(
-            f"{path}: has no GPS position in its EXIF; list the photos in a table of "
+            f"{folder / lost[0]}: has no GPS position in its EXIF; list the photos in a table of "
             "photo, lat and lon, where only those without one need a position"
         )
-    return Query(name, path, facts.lon, facts.lat, facts.heading)
-
-
-def _cell(row: Row, column: str) -> str:
-    return dict(zip(row.table.header, row.cells, strict=False)).get(column, "")
+    return queries
 
 
 def _is_hidden(name: Path) -> bool:

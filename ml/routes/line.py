@@ -1,6 +1,7 @@
 """A route as evenly spaced points, with the faults of its recording taken out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ml.errors import InputError
+from ml.geo.positions import SWAPPED, seem_swapped
 from ml.geo.projection import Floats, metres_per_degree, wrap
+from ml.graph.elements import Box
 
 STEP_M = 20.0
 MAX_STEPS = 5000
@@ -17,6 +20,7 @@ MAX_STEPS = 5000
 MAX_FILE_BYTES = 64 * 2**20
 LENGTHS_M = (50, 5_000_000)
 _LEAP_M = 200
+_ALIKE_DEGREES = 3
 _STEEPEST = 1.0
 _SPIKE_STEPS, _SMOOTHING_STEPS = 7, 5
 
@@ -76,8 +80,11 @@ class Line:
         return self.step * (len(self.places) - 1)
 
 
-def read_line(path: Path) -> tuple[Line, tuple[str, ...]]:
-    """A file of any track format as one route, and the notes on how it was read."""
+def read_line(path: Path, areas: Sequence[Box] = ()) -> tuple[Line, tuple[str, ...]]:
+    """A file of any track format as one route, and the notes on how it was read.
+
+    `areas` are those of the maps at hand. A route may lie off them, but not by being swapped.
+    """
     from ml.geo.tracks.reading import MappingNeeded, read_tracks
 
     if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
@@ -89,9 +96,18 @@ def read_line(path: Path) -> tuple[Line, tuple[str, ...]]:
         raise InputError(f"{need.file}: {need.cause}; {advice}") from None
     if not len(tracks):
         raise InputError(f"{path.name}: holds no track")
+    if _is_swapped(tracks.lon, tracks.lat, areas):
+        raise InputError(f"{path.name}: lies on none of the maps; {SWAPPED}")
     places = np.column_stack([tracks.lon, tracks.lat])
     breaks = tracks.resumed | (np.diff(tracks.trip, prepend=0) != 0)
     return Line.through(places, path.name, tracks.elevation, breaks), tracks.notes
+
+
+def _is_swapped(lon: Floats, lat: Floats, areas: Sequence[Box]) -> bool:
+    """Where the two are alike, one person may well walk in both: Cairo swapped is Alexandria."""
+    return abs(lon[0] - lat[0]) > _ALIKE_DEGREES and seem_swapped(
+        lon, lat, lambda *at: np.any([area.holds(*at) for area in areas], axis=0)
+    )
 
 
 def _metres(starts: Floats, ends: Floats) -> Floats:

@@ -8,13 +8,13 @@ import numpy as np
 
 from ml.errors import InputError
 from ml.geo.imagery import TILE_PX, placed_grid, read_colours, tile_places
+from ml.geo.positions import check_overlap
 from ml.geo.projection import Floats
 from ml.geo.raster import open_raster
 from ml.routes.corridor import RADIUS_M, corridor
-from ml.routes.legend import CLICKABLE, MAX_SAMPLES, REACH_PX, Sample, classify, colours_of
+from ml.routes.legend import MAX_SAMPLES, REACH_PX, Sample, classify, colours_of
 from ml.routes.line import Line
 from ml.routes.sampling import patches
-from ml.tables import read_table
 
 _RADIUS_PX = 50
 """The paper's. A sheet moves and widens what it draws by a few pixels, whatever its scale."""
@@ -44,6 +44,9 @@ class Sheet:
         if len(clicks) > MAX_SAMPLES:
             raise InputError(f"{self.path.name}: a legend has at most {MAX_SAMPLES} samples")
         places, legend = np.reshape([place for _, *place in clicks], (-1, 2)), []
+        check_overlap(
+            places[:, 0], places[:, 1], self.bounds.holds, "The legend", "samples", self.path.name
+        )
         for (cover, lon, lat), shown, patch in zip(clicks, *self._patches(places), strict=True):
             if not shown:
                 place = f"latitude {lat:.5f}, longitude {lon:.5f}"
@@ -87,14 +90,3 @@ def cover_shares(sheets: Sequence[Sheet], line: Line, radius: float | None) -> d
             flags.setdefault(cover, []).append(found[shown])
         left = left[~shown]
     return {cover: float(np.concatenate(parts).mean()) for cover, parts in flags.items()}
-
-
-def read_clicks(path: Path) -> list[Click]:
-    clicks = []
-    for row in read_table(path, ("class", "lat", "lon")):
-        if (cover := row.text("class").casefold()) not in CLICKABLE:
-            raise row.error(f"the class {cover!r} is not one of {', '.join(CLICKABLE)}")
-        clicks.append((cover, row.number("lon"), row.number("lat")))
-    if not clicks:
-        raise InputError(f"{path}: holds no sample")
-    return clicks

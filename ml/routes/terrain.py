@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ml.graph.elements import Box
 from ml.routes.corridor import RADIUS_M, corridor
 from ml.routes.features import Measures, measure_line
 from ml.routes.line import Line
@@ -30,6 +31,12 @@ class Terrain:
     extracts: Sequence["Scenery"] = ()
     radius: float | None = None
     """Of the corridor, in metres. None leaves it to each map."""
+
+    @property
+    def areas(self) -> list[Box]:
+        rasters = [each.grid.bounds() for each in self.sheets]
+        rasters += [each.grid.bounds() for each in self.elevation]
+        return rasters + [Box(*e.lows.min(axis=0), *e.highs.max(axis=0)) for e in self.extracts]
 
     def draped(self, line: Line) -> Line:
         """With the best heights that there are."""

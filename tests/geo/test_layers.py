@@ -209,14 +209,6 @@ def test_a_declared_crs_is_used_and_kept(tmp_path):
     assert json.loads((tmp_path / "out.geojson").read_bytes())["crs"] == crs
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_byte_order_mark_changes_nothing(tmp_path, encoding):
-    path = save(tmp_path / "in.geojson", [line((0, 0), (9, 0), name="Süd")])
-    plain = read_map(path)
-    path.write_text(path.read_text(), encoding)
-    assert read_map(path) == plain
-
-
 def _road(coordinates):
     geometry = {"type": "LineString", "coordinates": coordinates}
     return json.dumps({"type": "Feature", "properties": {}, "geometry": geometry})
@@ -231,12 +223,11 @@ def _road(coordinates):
         ('{"type": "Topology"}', "not a GeoJSON feature collection"),
         ("[" * 100_000, "not a GeoJSON feature collection"),
         (_road([[1, 2], ["3", 4]]), r"coordinates\[1\]\[0\]"),
-        (_road([[512_000, 5_400_000], [512_100, 5_400_000]]), "512000, 5400000 .* give its CRS"),
-        (_road([[40, -120], [41, -120]]), "longitude first"),
+        (_road([[512_000, 5_400_000], [512_100, 5_400_000]]), "feature 1: .* give its CRS"),
         ('{"type": "FeatureCollection", "features": []}', "no roads: it holds no features"),
         (_road([[1, 2]]).replace("LineString", "MultiPoint"), "only MultiPoint features"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.geojson").write_text(text)

@@ -94,6 +94,21 @@ def test_a_geopackage_keeps_its_ids_times_and_other_layers(tmp_path):
     assert drawn.wkt == "MULTILINESTRING Z ((400100 300000 6, 400140 300000 7))"
 
 
+def test_triggers_that_an_export_would_set_off_are_dropped_and_other_layers_keep_theirs(tmp_path):
+    source = create(tmp_path / "in.gpkg", layer="roads")
+    create(source, layer="rails")
+    with closing(sqlite3.connect(source)) as database:
+        database.execute(
+            "CREATE TRIGGER rtree_own BEFORE DELETE ON gpkg_contents "
+            "BEGIN SELECT raise(ABORT, 'it ran'); END"
+        )
+    write_map(read_map(source, ReadOptions(layer="roads")), tmp_path / "out.gpkg", source)
+    with closing(sqlite3.connect(tmp_path / "out.gpkg")) as database:
+        found = database.execute("SELECT tbl_name FROM sqlite_master WHERE type = 'trigger'")
+        tables = {table for (table,) in found}
+    assert {"roads", "rails"} <= tables and "gpkg_contents" not in tables
+
+
 def test_several_line_layers_need_a_choice(tmp_path):
     source = create(create(tmp_path / "in.gpkg", layer="roads"), layer="rivers")
     with pytest.raises(InputError, match=r"name the layer\. Its layers are: roads, rivers"):

@@ -18,7 +18,7 @@ import pyarrow as pa
 from PIL import Image
 from pyarrow import parquet
 
-from ml.controls.tuning.checking import check_weights
+from ml.controls.tuning import check_weights
 from ml.geo.imagery import describe_imagery
 from ml.geo.maps import read_map
 from ml.geo.reports import read_reports
@@ -29,10 +29,10 @@ from ml.routes.line import read_line
 from ml.routes.scenery import Scenery
 from ml.routes.sheet import Sheet
 from ml.runtime.weights import Weights
-from ml.tables import read_table
+from ml.tables.rows import read_table
 from tests.guards import files
 from tests.guards.files import geojson, geotiff, message, package, package_with_view, zipped
-from webapp.photos.importing import places_of
+from webapp.photos.place_files import places_of
 
 MB, GB = 2**20, 2**30
 RATIO, DAMAGED, READ = "200 times its size", "damaged", "^read$"
@@ -209,6 +209,10 @@ TRACKS = [
     Case("entities.gpx", read_tracks, lambda: entities("gpx"), "entit"),
     Case("nested.gpx", read_tracks, lambda: b"<gpx>" + _NESTED, "nested too deeply"),
     Case("text.kml", read_tracks, lambda: b"<kml><a>" + b"1" * 11 * MB + b"</a></kml>", DAMAGED),
+    Case("elements.gpx", read_tracks, lambda: b"<gpx>" + b"<a/>" * 4 * MB + b"</gpx>", READ),
+    Case("point.gpx", read_tracks, lambda: b"<gpx><trkpt>" + b"<a/>" * 4 * MB, "longer than 4 MB"),
+    Case("large.json", read_tracks, geojson, "may have 64 MB", 64 * MB + 1),
+    Case("values.json", read_tracks, lambda: b'{"a":[' + b"[]," * 6 * MB, "10,000,000 values"),
     Case("nested.json", read_tracks, lambda: _DEEP, "not a GeoJSON"),
     Case("line.csv", read_tracks, lambda: POINTS + b"1," * MB, "line is longer", 4 * GB),
     Case("columns.csv", read_tracks, lambda: b"a," * 2000 + POINTS, "over 2,000 columns"),
@@ -220,18 +224,19 @@ TRACKS = [
 ]  # fmt: skip
 
 TABLES = [
-    *zip_cases("places", places, "a.csv", "webapp.photos.importing.MAX_FILES"),
+    *zip_cases("places", places, "a.csv", "webapp.photos.place_files.MAX_FILES"),
     Case("places.csv", places, rows(PLACES, b"1,a,1,1\n", 5_000_000), "over 50,000 rows"),
     Case("places.geojson", places, lambda: repeated_features(50_001), "over 50,000 features"),
     Case("large-places.csv", places, lambda: PLACES, "larger than 64 MB", 64 * MB + 1),
-    Case("photos.csv", places, lambda: PLACES + b"1,a,1,1," + b"a;" * 11, "over 10 photos", lowered=("webapp.photos.importing.MAX_FILES", 10)),
+    Case("photos.csv", places, lambda: PLACES + b"1,a,1,1," + b"a;" * 11, "over 10 photos", lowered=("webapp.photos.place_files.MAX_FILES", 10)),
     Case("large.csv", partial(read_table, required=["lat"]), rows(POINTS, b"1,1\n", 2000), "larger than 256 MB", 256 * MB + 1),
+    Case("cells.csv", partial(read_table, required=["lat"]), rows(b"a," * 1998 + POINTS, b"1\n", 10**6), "over 15,000 rows"),
     Case("ratings.csv", partial(read_ratings, routes=["a"]), lambda: b"route," + b",".join(b"q%d" % n for n in range(51)) + b"\na,1\n", "1 to 50 qualities"),
     Case("large-findings.json", read_reports, geojson, "100 MB", 100 * MB + 1),
     Case("findings.xml", read_reports, lambda: b"<analysers><analyser>" + b"<error/>" * 50_001 + b"</analyser></analysers>", "50,000 findings"),
     Case("nested-findings.json", read_reports, lambda: _DEEP, "not a GeoJSON"),
     Case("nested-findings.xml", read_reports, lambda: b"<analysers>" + _NESTED, DAMAGED),
-    Case("entities.xml", read_reports, lambda: entities("analysers"), DAMAGED),
+    Case("entities.xml", read_reports, lambda: entities("analysers"), "entit"),
 ]  # fmt: skip
 
 PHOTOS = [

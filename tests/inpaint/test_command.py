@@ -88,11 +88,20 @@ def test_every_run_gives_the_same_files_and_lists_them(run, tmp_path):
     assert (listed[0]["file"], listed[0]["rank"]) == ("a.png", "1")
 
 
+def test_an_earlier_runs_alternatives_go_and_other_files_stay(run, tmp_path):
+    assert run("--alternatives").exit_code == 0
+    for name in ("a.hole7.rank2.png", "other.hole1.rank2.png", "notes.txt"):
+        (tmp_path / "out" / name).touch()
+    assert run().exit_code == 0
+    left = {file.name for file in (tmp_path / "out").iterdir()}
+    assert left == {"a.png", "other.hole1.rank2.png", "notes.txt"}
+
+
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
         (ROW + "b.png,1,1,9,9\n", [], "holes.csv, line 3: "),
-        ("../tiles/a.png,1,1,9,9\n", [], "has no PNG, TIFF or BMP tile named"),
+        ("../tiles/a.png,1,1,9,9\n", [], "no PNG, TIFF or BMP tile is named"),
         ("a.png,150,1,11,9\n", [], "reaches outside a.png, which is 160 by 160"),
         ("a.png,1,1,0,9\n", [], "each side must be at least 1"),
         ("a.png,1.5,1,9,9\n", [], "x is '1.5', which is not a whole number"),

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 from rasterio import Affine
 
+from ml.errors import InputError
 from ml.geo.maps import read_map
 from ml.geo.projection import Plane, metres_per_degree
 from ml.graph.elements import Box
@@ -33,6 +34,12 @@ def judged(map_, tmp_path, extra, area=None, **properties):
         tmp_path / "city.geojson", GRID + extra, Plane(*HOME.degrees((3, -3))), **properties
     )
     return with_evidence(map_, examine(map_, Options()), evidence, "city", area)
+
+
+def test_evidence_with_swapped_axes_is_refused(map_, tmp_path):
+    evidence = layer(tmp_path / "city.geojson", GRID, Plane(HOME.lat, HOME.lon))
+    with pytest.raises(InputError, match=r"city: none of its roads lies on the map.*swapped"):
+        with_evidence(map_, [], evidence, "city")
 
 
 def test_evidence_raises_and_lowers_confidence(map_, tmp_path):

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from ml.places import training
+from ml.places.queries import read_truth
 from ml.places.rendering import Shop, sign_photo
 from ml.runtime.weights import SHIPPED, Weights
 from tests.photos.camera import saved
@@ -53,6 +54,13 @@ def test_match_gives_the_same_from_a_table_and_from_exif_without_torch():
     assert firsts() == {"known.jpg": "1", "other/new.jpg": "", "pictured.jpg": "2"}
     assert run("match places.csv walk -o again.csv").exit_code == 0
     assert Path("again.csv").read_text() == Path("out.csv").read_text()
+    truth = {"known.jpg": {"1"}, "other/new.jpg": set(), "pictured.jpg": {"2"}}
+    assert read_truth(Path("out.csv")) == truth
+
+
+def test_a_folders_photos_without_a_position_are_named_and_the_others_matched():
+    assert "left out: 2 (kentaro.jpg, otter.jpg)" in run("match places.csv . -o out.csv").output
+    assert firsts()["walk/known.jpg"] == "1"
 
 
 def test_a_thorough_match_names_what_it_read():
@@ -64,10 +72,10 @@ def test_a_thorough_match_names_what_it_read():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("match places.csv . -o out.csv", "kentaro.jpg: has no GPS position"),
+        ("train places.csv . -o out.csv", "kentaro.jpg: has no GPS position"),
         ("match places.csv bad.csv -o out.csv", "bad.csv, line 2: truth.csv: is not a JPEG"),
         ("match lost.csv walk -o out.csv", "lost.jpg: no such file, but place 1 names it"),
-        ("match places.csv walk -o otter.jpg", "would overwrite an input"),
+        ("match places.csv walk -o places.csv", "would overwrite an input"),
         ("match places.csv walk -o out.csv --model best", "best: not a file of weights, nor one"),
         (f"match places.csv walk -o out.csv --model {SHIPPED}/finder.safetensors", "weights of"),
         ("train -o out.csv", "either PLACES or --rendered"),
@@ -120,6 +128,7 @@ def test_training_needs_no_files():
 
 def test_swapped_positions_and_a_photo_in_place_of_a_table_are_named():
     Path("walk/photos.csv").write_text("photo,lat,lon\nknown.jpg,8,47\n")
-    assert "were swapped" in run("match places.csv walk/photos.csv -o out.csv").output
+    assert "seem to be swapped" in run("match places.csv walk/photos.csv -o out.csv").output
     assert "give its folder" in run("match places.csv walk/known.jpg -o out.csv").output
     assert not Path("out.csv").exists()
+    assert "ends in .csv" in run("match places.csv walk -o out.geojson").output

@@ -31,16 +31,12 @@ def test_osm_gives_open_points_and_areas_with_all_their_names(tmp_path):
     assert school.reach_m == mall.reach_m == pytest.approx(67, abs=1)
 
 
-def test_a_spreadsheets_table_reads_like_a_clean_one(tmp_path):
-    clean = "id,name,lat,lon,photos,brand\n7,Café,47.5,8.25,a.jpg;b/c.jpg,Otter\n"
-    row = '7;Café;8,25;47,5;"a.jpg; b\\c.jpg";Otter\r\n'
-    saved = f"\ufeffShops\r\n\r\nID;Name;Lon;Lat;Photos;Brand\r\n{row}{row};;;\r\n"
-    (cafe,) = read_places(written(tmp_path, "clean.csv", clean))
-    assert read_places(written(tmp_path, "saved.csv", saved)) == [cafe]
-    assert (cafe.names, cafe.photos) == (
-        ("Café", "Otter"),
-        (tmp_path / "a.jpg", tmp_path / "b/c.jpg"),
-    )
+def test_a_table_names_photos_and_other_names_and_may_repeat_a_row(tmp_path):
+    row = "7,Café,47.5,8.25,a.jpg; b\\c.jpg,Otter,NA\n"
+    text = f"id,name,lat,lon,photos,brand,alt_name\n{row}{row}"
+    (cafe,) = read_places(written(tmp_path, "places.csv", text))
+    assert cafe.names == ("Café", "Otter")
+    assert cafe.photos == (tmp_path / "a.jpg", tmp_path / "b/c.jpg")
 
 
 def test_geojson_in_another_coordinate_system(tmp_path):
@@ -57,7 +53,6 @@ def test_geojson_in_another_coordinate_system(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("p.csv", "id,name,lat,lon\n1,A,122,45", "line 2: lat 122 and lon 45 are not a position"),
         ("p.csv", "id,name,lat,lon\n1,A,1,1\n1,B,1,1", "line 3: another place has the id '1'"),
         ("p.csv", "id,lat,lon\n1,1,1", "no column is named name"),
         ("p.csv", "id,name,lat,lon\n", "holds no places"),

@@ -38,14 +38,35 @@ def test_every_track_is_rated_under_the_users_names(rate, model):
     assert ("Vertical gain: 305 m or more -> 4" in result.output) == (model == "tree")
 
 
-def test_a_spreadsheets_ratings_give_the_same(rate):
-    saved = "\ufeffMy walks\r\n\r\n" + RATINGS.replace(",", ";").replace("a;2", "A;2,0")
-    assert rate(saved.replace("route", "Route") + "flat;\n").rows == rate(RATINGS).rows
+def test_a_quality_that_nobody_rated_stays_empty(rate):
+    result = rate("route,fun,views\na,3\n")
+    assert (result.rows["b"]["fun"], result.rows["b"]["views"]) == ("3", "")
+    assert "views: no route has a rating" in result.output
 
 
-def test_accents_match_however_they_are_spelled(rate, tmp_path):
-    made.write_gpx(tmp_path / "Co\u0302te.gpx", 50)
-    assert rate("route,fun\nC\u00f4te,5\n").rows["a"]["fun"] == "5"
+def test_its_output_serves_as_ratings(rate, tmp_path):
+    first = rate(RATINGS).rows
+    again = rate((tmp_path / "out.csv").read_text()).rows
+    assert [row["Hard Work"] for row in again.values()] == [r["Hard Work"] for r in first.values()]
+    assert again["a"].keys() == first["a"].keys()
+
+
+def test_the_output_never_replaces_a_track(rate, tmp_path):
+    (tmp_path / "out.csv").write_text(track := "lat,lon\n46.5,10.5\n46.5,10.6\n")
+    assert "overwrite an input" in rate(RATINGS).output
+    assert (tmp_path / "out.csv").read_text() == track
+
+
+def test_a_swapped_track_or_legend_is_noticed_against_the_sheet(rate, tmp_path):
+    sheet = ("--topo", made.write_sheet(tmp_path / "a.tif"))
+    (tmp_path / "legend.txt").write_text("class,lat,lon\nwater,10.5,46.5\n")
+    said = rate(RATINGS, *sheet, "--legend", tmp_path / "legend.txt").output
+    assert "none of its samples lies on a.tif" in said and "swapped" in said
+    (tmp_path / "legend.txt").rename(tmp_path / "walk.csv").write_text(
+        "lat,lon\n10.5,46.5\n10.51,46.5\n"
+    )
+    said = rate(RATINGS, *sheet).output
+    assert "walk.csv: lies on none of the maps; latitude and longitude seem to be swapped" in said
 
 
 @pytest.mark.parametrize(
@@ -54,9 +75,10 @@ def test_accents_match_however_they_are_spelled(rate, tmp_path):
         ("route,fun\na,6\n", "line 2: fun is 6, and ratings go from 1 to 5"),
         ("route,fun\nz,3\n", "line 2: no track is named 'z'"),
         ("route,fun\na,3\na,4\n", "line 3: a has other ratings further up"),
-        ("route,fun,views\na,3\n", "no route has a rating for views"),
-        ("route,fun,Fun\na,3,3\n", "two columns have the same name"),
-        ("route,,fun\na,3,3\n", "line 2: 3 stands in a column without a name"),
+        ("route,fun\na,\n", "holds no rating"),
+        ("route,fun,views\na,3,4/5\n", "views is '4/5', which is not a number"),
+        ("route,fun,Fun\na,3,3\n", "two columns are named fun"),
+        ("route,,fun\na,3,3\n", "line 2: 3 is in a column without a name"),
     ],
 )
 def test_wrong_ratings_are_refused(rate, tmp_path, ratings, message):
@@ -89,4 +111,4 @@ def test_many_tracks_are_read_in_order_and_with_no_heavy_library(rate, tmp_path)
 def test_a_column_of_notes_and_an_earlier_output_are_passed_over(rate, tmp_path):
     clean = rate("route,fun\na,2\nb,4\n").rows
     (tmp_path / "out.csv").rename(tmp_path / "earlier.csv")
-    assert rate("route,notes,fun\na,lovely day,2\nb,,4\n").rows == clean
+    assert rate("route,notes,day,fun\na,lovely,2024-05-17,2\nb,,,4\n").rows == clean

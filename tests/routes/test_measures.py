@@ -101,7 +101,7 @@ def test_the_wrong_raster_or_place_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no colours"):
         Sheet(slope)
     with pytest.raises(InputError, match="not on the sheet"):
-        Sheet(sheet).samples([("water", 46.5, 10.5)])
+        Sheet(sheet).samples([("water", 10.5, 46.5), ("water", 10.9, 46.5)])
 
 
 def test_an_extract_gives_water_woods_roads_and_grades(tmp_path):

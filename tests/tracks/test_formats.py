@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.errors import InputError
+from ml.geo import markup
 from ml.geo.tracks import archives
 from ml.geo.tracks.points import Tracks
 from ml.geo.tracks.reading import read_drives, read_tracks
@@ -68,6 +69,14 @@ def test_gpx_keeps_segments_and_what_the_device_measured(tmp_path):
         read_drives([tmp_path / "a.gpx"])
 
 
+@pytest.mark.parametrize("name", ["a.gpx", "a.tcx", "a.kml"])
+def test_xml_comes_whole_across_the_blocks_in_which_it_is_read(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(markup, "_BLOCK", 7)
+    tracks = read_tracks(saved(tmp_path / name, WRITERS[name](DRIVE)))
+    for column in ("time", "lon", "elevation"):
+        np.testing.assert_allclose(getattr(tracks, column), getattr(DRIVE, column), 0, 1e-6)
+
+
 def test_nmea_counts_damaged_sentences_and_converts_knots(tmp_path):
     lines = as_nmea(DRIVE).splitlines()
     lines[5], lines[-1] = lines[5].replace(",S,", ",N,"), lines[-1][:30]
@@ -93,7 +102,6 @@ def test_geoparquet_points(tmp_path):
         ('{"a":' * 5000, "not a GeoJSON"),
         ("<osm/>", "not GPX, TCX or KML"),
         ('<gpx>\n<trk><trkpt lat="x" lon="1"/></trk></gpx>', "line 2: 'x' is not a latitude"),
-        ('<gpx><trk><trkpt lat="139" lon="35"/></trk></gpx>', "seem to be swapped"),
         ("<kml><Placemark><Track><when/></Track></Placemark></kml>", "1 times for 0 positions"),
         (as_gpx(DRIVE)[:-30], "cut short"),
         (gzip.compress(as_gpx(DRIVE).encode())[:-30], "cut short"),

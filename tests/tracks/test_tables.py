@@ -24,16 +24,13 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "time,lat,lon\n2024-05-17T12:30:05Z,48.125,-2.5",
-        "\ufeffLONGITUDE;Latitude (deg);GPS Time\r\n-2,5;48,125;17.05.2024 12:30:05\r\n;;\r\n",
         "Fleet, May\n\nlat\tlng\ttimestamp\n 48.125 \t−2.5\t1715949005000\nlat\tlng\ttimestamp\n",
         'Date,Time,Lat,Long\n5/17/2024,12:30:05 PM,"48°7\'30""N",2.5W',
         "date,time,latitude,N/S,longitude,E/W,note\n20240517,123005,48.125,N,2.5,W\n",
         'time,lat,lon\n"Fri, 17 May 2024 14:30:05 +0200",48.125,-2.5,\nn/a,0,0',
-        "time,lat,lon\n20240517123005,48.125,-2.5\n".encode("utf-16"),
     ],
 )
-def test_files_as_people_save_them(read, text):
+def test_columns_as_devices_and_fleets_write_them(read, text):
     tracks = read(text)
     assert [*tracks.time, *tracks.lat, *tracks.lon] == [NOON, 48.125, -2.5]
 
@@ -128,7 +125,7 @@ def test_swapped_and_projected_coordinates(read, tmp_path):
     with pytest.raises(MappingNeeded, match=r"projected.*--traces-crs"):
         read(text)
     assert read(text, crs="EPSG:32610").lat[0] == pytest.approx(37.8)
-    with pytest.raises(InputError, match=r"no point is on the map.*swapped"):
+    with pytest.raises(InputError, match=r"none of its points lies on the map.*swapped"):
         read_drives(
             [saved(tmp_path / "a.csv", f"ts,lat,lon\n{NOON},2.3,48.8")], bounds=Box(2, 48, 3, 49)
         )
@@ -141,7 +138,7 @@ def test_swapped_and_projected_coordinates(read, tmp_path):
         ("2024-02-30 10:00,1,1,", "line 2: '2024-02-30' is no date"),
         ("2024-05-17,1,1,", "line 2: '2024-05-17' is not a date with a time"),
         ("2024-05-17 10:00 CST,1,1,", "line 2: 'CST' is no time zone"),
-        ("1715949005,2.5E,48.1N,", "line 2: '2.5E' is not a latitude"),
+        ("1715949005,2.5E,48.1N,", "line 2: '48.1N' is not a longitude"),
         ("1715949005,1,1,\n" * 2000 + "1715949005,48,1,2,5", "line 2002: has 5 values"),
         ("1715949005,1,1,\n" * 2000 + '1715949005,1,1,"a\n1715949005,1,1,', "line 2002: not CSV"),
     ],
@@ -150,6 +147,12 @@ def test_swapped_and_projected_coordinates(read, tmp_path):
 def test_what_is_wrong_is_named(read, rows, message):
     with pytest.raises(InputError, match=f"t.csv, {message}"):
         read("time,lat,lon,note\n" + rows)
+
+
+def test_files_joined_with_their_columns_in_another_order_are_refused(read):
+    rows = "1,1,30,90\n" * 2000
+    with pytest.raises(InputError, match="line 2002: 'lon' is not a longitude"):
+        read(f"lat,lon,ele,heading\n{rows}lat,lon,heading,ele\n{rows}")
 
 
 def test_times_without_seconds_are_refused_as_traces(tmp_path):

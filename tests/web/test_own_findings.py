@@ -119,7 +119,7 @@ def test_a_file_whose_import_was_stopped_takes_its_findings_along(project, admin
 
 
 def test_swapped_coordinates_are_named(load):
-    assert "are swapped" in load(feature(point(0, 0)[::-1]))["job"]["message"]
+    assert "be swapped" in load(feature(point(0, 0)[::-1]))["job"]["message"]
 
 
 @pytest.mark.parametrize("start", ["\x1e", ""])
@@ -184,7 +184,7 @@ def test_other_encodings_systems_and_shapes_are_read(written, encoding):
     ("name", "text", "cause"),
     [
         ("a.geojson", collection() + "\n" + collection(feature([1, 2]))[:-9], "line 2.*cut short"),
-        ("a.geojson", collection(feature([650_000, 5_300_000])), "not a longitude"),
+        ("a.geojson", collection(feature([650_000, 5_300_000])), "seems to be projected"),
         ("a.json", "[1, 2]", "not a GeoJSON"),
         ("a.xml", JOSM_XML[:300], "cut short"),
         ("a.xml", JOSM_XML.replace("'48.0'", "'north'"), "line 5.*no number"),

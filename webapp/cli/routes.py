@@ -51,18 +51,19 @@ def rate(
     from ml.routes.features import table_of
     from ml.routes.files import read_ratings, track_files, write_predictions
     from ml.routes.models import learn, model_named
+    from ml.tables.writing import check_name
 
+    check_name(output)
     inputs = [ratings, maps["topo"], maps["legend"], maps["extract"], *maps["dem"]]
-    earlier = output if output.suffix.lower() == ".csv" else None
-    predictor, files = model_named(model), track_files(tracks, [*inputs, earlier])
+    predictor, files = model_named(model), track_files(tracks, inputs)
     spare_inputs("--output", output, *inputs, *files.values())
     qualities, given = read_ratings(ratings, files)
     measures = _measured(list(files.values()), _terrain(**maps))
     table = table_of(measures)
     learnt = learn(predictor, table, given)
-    write_predictions(output, list(files), table, {name: learnt[name] for name in qualities})
+    write_predictions(output, list(files), table, {name: learnt.get(name) for name in qualities})
     for quality in qualities:
-        click.echo("\n".join(_report(quality, learnt[quality])))
+        click.echo("\n".join(_report(quality, learnt.get(quality))))
     click.echo(f"Wrote {output}: {len(files):,} routes")
 
 
@@ -79,7 +80,8 @@ def _terrain(
     if legend and not topo:
         raise click.BadParameter("it needs --topo", param_hint="--legend")
     if topo:
-        from ml.routes.sheet import Sheet, read_clicks
+        from ml.routes.files import read_clicks
+        from ml.routes.sheet import Sheet
 
         maps["sheets"] = [Sheet(topo, Sheet(topo).samples(read_clicks(legend)) if legend else ())]
         if not legend:
@@ -101,7 +103,7 @@ def _measured(files: Sequence[Path], terrain: "Terrain") -> list["Measures"]:
 
     measures, notes, undraped = [], list[str](), 0
     with progress_bar() as progress:
-        for index, (line, more) in enumerate(read_lines(files)):
+        for index, (line, more) in enumerate(read_lines(files, terrain.areas)):
             progress("Measuring the routes", index / len(files))
             measures.append(terrain.measure(draped := terrain.draped(line)))
             notes += more
@@ -120,9 +122,12 @@ def _measured(files: Sequence[Path], terrain: "Terrain") -> list["Measures"]:
     return measures
 
 
-def _report(quality: str, model: "Predictor") -> Iterator[str]:
+def _report(quality: str, model: "Predictor | None") -> Iterator[str]:
     from ml.routes.tree import Tree
 
+    if model is None:
+        yield f"{quality}: no route has a rating, so its column is empty"
+        return
     tried, exact, within_one, median = model.leave_one_out()
     checked = (
         f"of {tried} ratings left out in turn, {exact} came back exactly and {within_one} within "

@@ -1,6 +1,5 @@
 """Findings as a table or a layer of points."""
 
-import csv
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ import msgspec
 from django.db.models import QuerySet
 
 from ml.errors import InputError
-from ml.tables import inert
+from ml.tables import writing
 from webapp.fields import validated
 from webapp.mapdata.models import Project
 from webapp.review import queue
@@ -52,9 +51,8 @@ def write_points(project: Project, findings: QuerySet[Finding], path: Path) -> l
 
 
 def write_table(project: Project, findings: QuerySet[Finding], path: Path) -> list[str]:
-    rows = [[inert(cell) for cell in row.values()] for row in _rows(findings)]
-    with path.open("w", newline="", encoding="utf-8-sig") as file:  # Excel needs the BOM
-        csv.writer(file).writerows([BRIEF_FIELDS, *rows])
+    rows = [row.values() for row in _rows(findings)]
+    writing.write_table(path, BRIEF_FIELDS, rows)
     return [f"Findings: {len(rows):,}."]
 
 

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from django.conf import settings
 
-from ml.archives import extract_zip
 from ml.errors import EditRefused, InputError
 from ml.graph.edits import AddNode, DeleteNode, apply
 from ml.graph.elements import Tags
 from ml.graph.map import Map
-from ml.places.gazetteer import is_place, read_places
+from ml.places.gazetteer import is_place
 from ml.places.photos import as_jpeg, open_photo
 from ml.places.proposals import metres_to
 from ml.places.records import Place
@@ -28,12 +27,9 @@ from webapp.mapdata.changesets import changes_of, map_of, save_edits
 from webapp.mapdata.rows import batches
 from webapp.photos import archive, services
 from webapp.photos.models import Picture, stored_as
+from webapp.photos.place_files import TABLES, places_of
 from webapp.photos.places import places_near
 
-MAX_PLACES = 50_000
-MAX_FILES = 200_000
-MAX_TABLE_BYTES = 64 * 2**20
-_TABLES = (".csv", ".tsv", ".geojson", ".json")
 _ANY_SHOP = {"shop": "yes"}
 _SAME_M = 50
 _PICTURE_SIDE = 640
@@ -42,9 +38,9 @@ _PICTURE_SIDE = 640
 class PlacesImporter(Importer):
     """A place that the map has, by name within 50 m, only gains pictures. The others join it."""
 
-    def check(self) -> None:
-        if Path(self.upload.name).suffix.lower() not in (*_TABLES, ".zip"):
-            raise InputError(f"{self.upload.name}: places come as CSV or GeoJSON, or in a zip")
+    label = "Places"
+    hint = "Shops and other places, to match photos with"
+    endings = (*TABLES, ".zip")
 
     def read(self, run: Run) -> None:
         with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
@@ -158,30 +154,7 @@ def unlist_places(run: Run, changeset: int) -> None:
     services.match_again(run.project)
 
 
-def places_of(path: Path, folder: Path) -> list[Place]:
-    """The named places of an upload. A zip is unpacked into the folder."""
-    table = _unpacked(path, folder)
-    if table.stat().st_size > MAX_TABLE_BYTES:
-        raise InputError(f"{table}: is larger than {MAX_TABLE_BYTES >> 20} MB; split it")
-    places = [place for place in read_places(table, MAX_PLACES) if place.names]
-    if sum(len(place.photos) for place in places) > MAX_FILES:
-        raise InputError(f"{table}: names over {MAX_FILES:,} photos; split it")
-    return places
-
-
 def _lies_in(folder: Path, file: Path) -> bool:
     """A zip leaves no links, so the name alone tells where a file is."""
     inside = Path(os.path.normpath(file)).is_relative_to(folder)
     return inside and os.path.isfile(file)  # noqa: PTH113, which fails on a name that is too long
-
-
-def _unpacked(path: Path, folder: Path) -> Path:
-    """The table of places, with any files that came with it in the folder."""
-    if path.suffix.lower() != ".zip":
-        return path
-    files = extract_zip(path, folder, MAX_FILES)
-    tables = [file for file in files if file.suffix.lower() in _TABLES]
-    tables = [file for file in tables if file.stem.lower() == "places"] or tables
-    if len(tables) != 1:
-        raise InputError(f"{path}: needs one CSV or GeoJSON file, or one that is named places.csv")
-    return tables[0]

@@ -19,6 +19,7 @@ from ml.geo.crs import DEGREES
 from ml.geo.layers.features import Layer, Schema
 
 _RECORD = re.compile(r"[^\s\x1e]")
+_PARTS = {"geometry", "properties"}
 _Position = Annotated[list[float], Meta(min_length=2, max_length=4)]
 
 
@@ -80,6 +81,8 @@ def read_geojson_records(path: Path) -> tuple[list[Layer], bool]:
         while start := _RECORD.search(text, end):
             document, end = decoder.raw_decode(text, start.start())
             records.append(_layer(document))
+    if not records:
+        raise InputError(f"{path.name}: the file is empty")
     return records, len(records) > 1 or "\x1e" in text
 
 
@@ -88,6 +91,8 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise InputError(f"{path.name}: the file is empty") from error
         raise InputError(
             f"{path.name}: line {error.lineno}, column {error.colno}: "
             f"the file is cut short or is not JSON ({error.msg})"
@@ -104,6 +109,9 @@ def _layer(document: Any) -> Layer:
     if isinstance(checked, _Feature):
         document = {"type": "FeatureCollection", "features": [document]}
     features = document.pop("features")
+    for feature in (each for each in features if not each.keys() >= _PARTS):
+        for key in (key for key in feature if key not in _PARTS and key.strip().lower() in _PARTS):
+            raise ValueError(f"{key!r} must be spelled {key.strip().lower()!r}")
     return Layer(features, Schema(crs=_declared_crs(document), members=document))
 
 

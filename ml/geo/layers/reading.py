@@ -30,6 +30,7 @@ from ml.geo.layers.features import (
 from ml.geo.layers.fields import assign_roles, level_of, line_tags, plain_tags
 from ml.geo.layers.geojson import read_geojson
 from ml.geo.layers.noding import Position, share_nodes
+from ml.geo.positions import check_degrees
 from ml.geo.projection import Floats, wrap
 from ml.geo.source import MapSource, ReadOptions
 from ml.graph.elements import DECIMALS, Node, Way
@@ -81,17 +82,14 @@ def _parts(layer: Layer, path: Path) -> Iterator[_Part]:
         if not own:
             layer.schema.bare.append((index, feature))
     xy = np.array([point[:2] for *_, points in parts for point in points], float).reshape(-1, 2)
-    projection = Projection(layer.schema.crs or DEGREES, path.name)
-    lon_lat = projection.degrees(xy)
-    if len(wrong := np.flatnonzero(~(abs(lon_lat) <= (360, 90)).all(axis=1))):
-        owners = [index for index, _, points in parts for _ in points]
-        x, y = xy[wrong[0]]
-        raise InputError(
-            f"{path.name}: feature {owners[wrong[0]] + 1}: {x:.10g}, {y:.10g} is not a position in "
-            f"{projection.crs.name}"
-            f"{', longitude first' if projection.crs.is_geographic else ''}. "
-            "If the file is in another coordinate system, give its CRS, such as EPSG:27700"
-        )
+    lon_lat = Projection(layer.schema.crs or DEGREES, path.name).degrees(xy)
+    lon = lon_lat[:, 0]
+    lon[abs(lon) <= 360] = wrap(lon[abs(lon) <= 360])  # layers of the Pacific go on past 180°
+
+    def place_of(at: int) -> str:
+        return f"{path.name}: feature {[n for n, _, points in parts for _ in points][at] + 1}"
+
+    check_degrees(lon_lat, place_of, "give its CRS, such as EPSG:27700")
     positions = iter(to_positions(lon_lat))
     for index, number, points in parts:
         distinct = [position for position, _ in groupby(next(positions) for _ in points)]

@@ -8,6 +8,7 @@ from typing import IO
 
 from ml.archives import Room, opened_zip, unpacking
 from ml.errors import InputError
+from ml.tables.layout import refuse_workbook
 
 SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".parquet", ".gpx", ".fit", ".tcx", ".kml", ".kmz"),
@@ -32,6 +33,7 @@ class Unpacker:
         return self._files(self.path, 0)
 
     def _files(self, path: Path, depth: int) -> Iterator[Path]:
+        refuse_workbook(path, self.path.name)
         with path.open("rb") as file:
             start = file.read(4)
         if not start.startswith((_GZIP, *_ZIP)):

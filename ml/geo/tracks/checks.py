@@ -3,14 +3,15 @@
 import numpy as np
 
 from ml.errors import InputError
+from ml.geo.positions import misplaced, off_earth
 from ml.geo.projection import Floats
 from ml.geo.tracks.motion import Motion
 from ml.geo.tracks.options import SPEED_UNITS, Unclear
 from ml.geo.tracks.points import Columns, Tracks
-from ml.graph.elements import Box
 
 MAX_POINTS = 50_000_000
 _SAMPLE = 200_000
+_AXES = ["lat_column", "lon_column"]
 _POSSIBLE = {
     "speed": (0, 1000),
     "bearing": (0, 360),
@@ -42,16 +43,14 @@ def placed(columns: Columns, name: str, notes: list[str], crs: str | None = None
 
 def _on_earth(lon: Floats, lat: Floats, known: np.ndarray, name: str) -> np.ndarray:
     """A rare impossible position is a device's way to say that it has none."""
-    possible = (lat >= -90) & (lat <= 90) & (lon >= -180) & (lon <= 180)
-    if (beyond := known & ~possible).sum() <= known.sum() // 100:
-        return possible
-    example = f"latitude {lat[beyond.argmax()]:.10g}, longitude {lon[beyond.argmax()]:.10g}"
-    if (abs(lat[beyond]) <= 180).all() and (abs(lon[beyond]) <= 90).all():
-        cause = f"{example} is not on Earth; the two seem to be swapped"
-        raise Unclear(cause, "lat_column", "lon_column")
-    if beyond.sum() < known.sum() / 2:
-        raise InputError(f"{name}: {example} is not on Earth; correct or remove its row")
-    raise Unclear(f"{example} is not in degrees; it seems to be in a projected system", "crs")
+    off = off_earth(lon, lat)
+    if (known & off).sum() <= known.sum() // 100 or not (
+        fault := misplaced(lon[known], lat[known])
+    ):
+        return ~off
+    if fault.kind == "stray":
+        raise InputError(f"{name}: {fault.cause}")
+    raise Unclear(fault.cause, *(["crs"] if fault.kind == "projected" else _AXES))
 
 
 def check_one_vehicle(tracks: Tracks) -> None:
@@ -95,14 +94,3 @@ def check_times(tracks: Tracks, name: str) -> None:
             f"{name}: most points have the same time as the one before, so the times are too "
             "coarse; a spreadsheet may have dropped the seconds"
         )
-
-
-def check_overlap(tracks: Tracks, bounds: Box, name: str) -> None:
-    """Only a map can show a swap of two numbers that are both below 90."""
-    if not len(tracks) or bounds.holds(tracks.lon, tracks.lat).any():
-        return
-    swapped = bool(bounds.holds(tracks.lat, tracks.lon).any())
-    raise InputError(
-        f"{name}: no point is on the map; the first is at latitude {tracks.lat[0]:.4f}, "
-        f"longitude {tracks.lon[0]:.4f}" + swapped * ". Latitude and longitude seem to be swapped"
-    )

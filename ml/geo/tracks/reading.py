@@ -7,14 +7,15 @@ from importlib import import_module
 from pathlib import Path
 
 from ml.errors import InputError
+from ml.geo.positions import check_overlap
 from ml.geo.tracks.archives import Unpacker
-from ml.geo.tracks.checks import MAX_POINTS, check_overlap, check_times
+from ml.geo.tracks.checks import MAX_POINTS, check_times
 from ml.geo.tracks.cleaning import drives, summary
 from ml.geo.tracks.options import MappingNeeded, TrackOptions, Unclear
 from ml.geo.tracks.points import Tracks
 from ml.graph.elements import Box
 from ml.runtime.progress import Progress, portion, silent
-from ml.tables import encoding_of
+from ml.tables.layout import encoding_of
 
 __all__ = ["MappingNeeded", "TrackOptions", "read_drives", "read_tracks"]
 
@@ -83,7 +84,7 @@ def check_traces(tracks: Tracks, name: str, bounds: Box | None = None) -> None:
         raise InputError(f"{name}: holds no track")
     check_times(tracks, name)
     if bounds:
-        check_overlap(tracks, bounds, name)
+        check_overlap(tracks.lon, tracks.lat, bounds.holds, name, "points")
 
 
 def _read(path: Path, options: TrackOptions, within: str) -> Tracks:

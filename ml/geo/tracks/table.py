@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ml.errors import InputError
-from ml.geo.tracks import cells
 from ml.geo.tracks.checks import MAX_POINTS, check_one_vehicle, placed, speed_unit
 from ml.geo.tracks.mapping import Mapping, mapping_of
 from ml.geo.tracks.options import SPEED_UNITS, MappingNeeded, TrackOptions, Unclear
 from ml.geo.tracks.points import Columns, Tracks
 from ml.geo.tracks.times import Times
-from ml.tables import encoding_of
+from ml.tables import cells
+from ml.tables.blocks import Batches
+from ml.tables.layout import encoding_of
 
 SAMPLE_ROWS = 200
 
@@ -29,10 +30,9 @@ SAMPLE_ROWS = 200
 class Table:
     name: str
     header: list[str]
-    """As `ml.tables.column_name` spells them."""
+    """As `ml.tables.names.column_name` spells them."""
     sample: list[list[str]]
-    batches: Callable[[list[str]], Iterable[pa.RecordBatch]]
-    """The rows, with at least these columns."""
+    batches: Batches
     place_of: Callable[[str], str] = lambda cell: ""
     """Where a cell's text first stands, such as ", line 3"."""
     decimal_comma: bool = False
@@ -96,17 +96,16 @@ def _columns(table: Table, mapping: Mapping, times: Times) -> Columns:
         for name, values in part.items():
             stores[name] += np.ascontiguousarray(values).data
             types[name] = values.dtype
+    cells.ids([id_ for trip in trips for id_ in trip.split("\0")])  # rounded ones mix vehicles
     empty: Columns = {"lon": np.zeros(0), "lat": np.zeros(0)}
     return empty | {name: np.frombuffer(store, types[name]) for name, store in stores.items()}
 
 
 def _measures(batch: pa.RecordBatch, mapping: Mapping, decimal_comma: bool) -> Columns:
     columns, part = mapping.columns, dict[str, NDArray[Any]]()
-    for role, letters, hemisphere in (("lat", "NS", "north_south"), ("lon", "EW", "east_west")):
-        part[role] = cells.degrees(batch[columns[role]], letters, decimal_comma)
-        if hemisphere in columns:
-            negative = cells.is_negative(batch[columns[hemisphere]])
-            part[role] = np.where(negative, -abs(part[role]), part[role])
+    for axis, (_, hemisphere) in cells.AXES.items():
+        sides = batch[columns[hemisphere]] if hemisphere in columns else None
+        part[axis] = cells.degrees(batch[columns[axis]], axis, decimal_comma, sides)
     for role in {"speed", "bearing", "accuracy", "elevation"} & set(columns):
         values = cells.numbers(batch[columns[role]], decimal_comma) * mapping.scales.get(role, 1)
         part[role] = values.clip(-1e9, 1e9).astype(np.float32)

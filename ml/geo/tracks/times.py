@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ml.geo.projection import Floats
-from ml.geo.tracks import cells as cell
-from ml.geo.tracks.cells import BadCell
 from ml.geo.tracks.options import DATE_ORDERS, TIME_UNITS, TrackOptions, Unclear
-from ml.tables import NUMBER
+from ml.tables import cells as cell
+from ml.tables.cells import BadCell
+from ml.tables.layout import GROUPED, NUMBER
 
 _UNIX_TIMES = (6.3e8, 4.1e9)
 """1990 to 2100. A number falls between them in one unit at most."""
@@ -77,7 +77,8 @@ class Times:
                 if not any(len(text) < len("2024-05-17T08:30") for text in few.to_pylist()):
                     return self.split(cells.cast(type_))
         first = few[0].as_py() if len(few) else ""
-        if NUMBER.fullmatch(first) and not re.fullmatch(r"(19|20)\d{12}", first):
+        is_number = NUMBER.fullmatch(first) or GROUPED.fullmatch(first)
+        if is_number and not re.fullmatch(r"(19|20)\d{12}", first):
             return self._counted(cell.numbers(cells, self.decimal_comma))
         return None
 

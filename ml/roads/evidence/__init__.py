@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ml.errors import InputError
 from ml.findings import Finding
 from ml.geo.maps import read_map
+from ml.geo.positions import check_overlap
 from ml.geo.source import ReadOptions
 from ml.graph.elements import Box
 from ml.graph.map import Map
@@ -39,13 +40,17 @@ def with_evidence(
     """The findings as the evidence leaves them, and its roads that the map lacks.
 
     `area` is what `map_` covers, if it is a part of a map. Evidence beyond that is not used.
+    Evidence that misses the whole map is refused.
     """
     network = Network(map_)
     if not len(network.xy):
         return findings
     extent = Extent.of(network, area)
-    evidence = extent.part_of(evidence)
+    whole, evidence = evidence, extent.part_of(evidence)
     if not evidence.ways:
+        if area is None:
+            lon, lat = ([getattr(n, axis) for n in whole.nodes.values()] for axis in ("lon", "lat"))
+            check_overlap(lon, lat, extent.boxes[0].holds, source_name, "roads")
         return findings
     seen = aligned(evidence, network)
     results = {f.fingerprint: weighed(f, network, seen, source_name) for f in findings}

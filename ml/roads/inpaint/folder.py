@@ -1,8 +1,7 @@
 """Inpainting a folder of tiles, given a table of their holes."""
 
-import csv
+import re
 import shutil
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,10 +11,13 @@ from ml.errors import InputError
 from ml.files import whole_file
 from ml.roads.inpaint.holes import Filling, Hole, Inpainter, Tile
 from ml.roads.inpaint.images import IMAGE_ENDINGS, Picture
+from ml.roads.inpaint.listing import Listed, check_fit, read_holes
 from ml.runtime.progress import Progress, silent
-from ml.tables import Row, read_table
+from ml.tables.writing import write_table
 
 ALTERNATIVES_TABLE = "alternatives.csv"
+_COLUMNS = ("file", *Hole._fields, "rank", "confidence")
+_ALTERNATIVE = re.compile(r"(.*)\.hole\d+\.rank\d+(\.\w+)")
 _BATCH_PIXELS = 64 * 256 * 256
 
 
@@ -38,7 +40,7 @@ def inpaint_folder(
     files = [file for file in files if not file.name.startswith(".")]
     if not files:
         raise InputError(f"{tiles}: holds no PNG, TIFF or BMP tiles")
-    rows = _rows_by_tile(holes, files)
+    rows = read_holes(holes, files)
     listed: list[tuple] = []
     done = 0
     with whole_file(output / ALTERNATIVES_TABLE) as table:
@@ -52,15 +54,17 @@ def inpaint_folder(
                 listed += job.save_alternatives(table.parent) if alternatives else []
             done += len(batch)
         if alternatives:
-            with table.open("w", newline="", encoding="utf-8") as text:
-                csv.writer(text).writerows([("file", *Hole._fields, "rank", "confidence"), *listed])
+            write_table(table, _COLUMNS, listed, keys=["file"])
+        for stale in _earlier_alternatives(output, files):
+            stale.unlink()
     return sum(map(len, rows.values()))
 
 
 class _Job:
-    def __init__(self, file: Path, rows: list[Row]) -> None:
+    def __init__(self, file: Path, rows: list[Listed]) -> None:
         self.file, self.picture = file, Picture(file)
-        holes = [_hole_in(row, self.picture.roads.shape) for row in rows]
+        check_fit(rows, file, self.picture.roads.shape)
+        holes = [row.hole for row in rows]
         self.painted = np.zeros_like(self.picture.roads)
         for hole in holes:
             hole.paste(1, self.painted)
@@ -79,37 +83,18 @@ class _Job:
                     name = f"{self.file.stem}.hole{number}.rank{rank}{self.file.suffix}"
                     self.paint(hole, filling, roads := self.roads.copy())
                     self.picture.save(folder / name, self.painted, roads)
-                as_text = f"./{name}" if name[0] in "=+-@\t\r" else name  # not a formula
-                yield (as_text, *hole, rank, round(filling.confidence, 3))
+                yield (name, *hole, rank, round(filling.confidence, 3))
 
 
-def _rows_by_tile(holes: Path, files: list[Path]) -> dict[Path, list[Row]]:
-    """A tile may be named without its ending, or in another case, where that is unambiguous."""
-    exact, loose = {file.name: [file] for file in files}, defaultdict(list)
-    for file in files:
-        loose[file.name.casefold()].append(file)
-        loose[file.stem.casefold()].append(file)
-    rows = defaultdict(list)
-    for row in read_table(holes, ("tile", *Hole._fields)):
-        name = row.text("tile")
-        named = exact.get(name) or loose[name.casefold()]
-        if len(named) != 1:
-            found = "several PNG, TIFF or BMP tiles" if named else "no PNG, TIFF or BMP tile"
-            raise row.error(f"{files[0].parent} has {found} named {name!r}")
-        rows[named[0]].append(row)
-    return dict(sorted(rows.items()))
-
-
-def _hole_in(row: Row, shape: tuple[int, ...]) -> Hole:
-    x, y, width, height = hole = Hole(*map(row.integer, Hole._fields))
-    if min(width, height) < 1:
-        raise row.error(f"the hole is {width} by {height} pixels; each side must be at least 1")
-    if min(x, y) < 0 or x + width > shape[1] or y + height > shape[0]:
-        raise row.error(
-            f"the hole of {width} by {height} at {x}, {y} reaches outside "
-            f"{row.text('tile')}, which is {shape[1]} by {shape[0]} pixels"
-        )
-    return hole
+def _earlier_alternatives(output: Path, tiles: list[Path]) -> Iterator[Path]:
+    """What an earlier run wrote about these tiles. It would pass for a part of this one."""
+    names = {tile.name for tile in tiles}
+    for file in filter(Path.is_file, list(output.iterdir())):
+        if match := _ALTERNATIVE.fullmatch(file.name):
+            if match[1] + match[2] in names:
+                yield file
+        elif file.name == ALTERNATIVES_TABLE and ",".join(_COLUMNS).encode() in file.read_bytes():
+            yield file
 
 
 def _merged(holes: list[Hole]) -> list[Hole]:
@@ -124,7 +109,7 @@ def _merged(holes: list[Hole]) -> list[Hole]:
     return [Hole(x, y, right - x, bottom - y) for x, y, right, bottom in apart.tolist()]
 
 
-def _batches(rows: dict[Path, list[Row]]) -> Iterator[list[_Job]]:
+def _batches(rows: dict[Path, list[Listed]]) -> Iterator[list[_Job]]:
     batch: list[_Job] = []
     pixels = 0
     for file, its_rows in rows.items():

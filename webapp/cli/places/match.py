@@ -50,15 +50,21 @@ def match(
     from ml.places.gazetteer import read_places
     from ml.places.models import load_matcher
     from ml.places.queries import read_queries
+    from ml.tables.writing import check_name
 
-    table, queries = read_places(places), read_queries(photos)
-    pictures = [query.path for query in queries] + [path for p in table for path in p.photos]
-    spare_inputs("--output", output, places, photos, recogniser, Path(model), *pictures)
+    check_name(output)
+    spare_inputs("--output", output, places, photos, recogniser, Path(model))
+    unplaced: list[str] = []
+    table, queries = read_places(places), read_queries(photos, unplaced)
     matcher, matches = load_matcher(model, recogniser, device), []
     with progress_bar() as progress, closing(match_all(matcher, table, queries, thorough)) as found:
         for signs in found:
             matches.append(signs)
             progress("Matching", len(matches) / len(queries))
     write_matches(queries, matches, output, thorough)
+    if unplaced:
+        named = ", ".join(unplaced[:10]) + " and more" * (len(unplaced) > 10)
+        note = f"Photos without a GPS position were left out: {len(unplaced):,} ({named})."
+        click.echo(f"Note: {note}", err=True)
     new = sum(sign.is_new for signs in matches for sign in signs)
     click.echo(f"Wrote {output}: {len(queries):,} photos; {new:,} signs are not in the table")

@@ -14,15 +14,18 @@ from ml.geo.tracks.formats.fixes import Fix, tracks_from
 from ml.geo.tracks.options import TrackOptions
 from ml.geo.tracks.points import Tracks
 from ml.geo.tracks.table import SAMPLE_ROWS, Table, tracks_of
-from ml.tables import column_name
+from ml.tables.names import column_name
 
 Feature = dict[str, Any]
 
-_TIMES = ("times", "coordTimes", "timestamps", "time")
+MAX_BYTES, MAX_VALUES = 64 * 2**20, 10_000_000
+"""The file is held in memory, where a value takes about a hundred bytes."""
+_TIMES = ("times", "coordtimes", "timestamps", "time")
 _MOST_PROPERTIES = 200
 
 
 def read(path: Path, options: TrackOptions) -> Tracks:
+    _check_size(path)
     layer = read_geojson(path)
     crs = options.crs or layer.schema.crs
     if crs is None:
@@ -31,6 +34,14 @@ def read(path: Path, options: TrackOptions) -> Tracks:
     if lines := _of_type(layer.features, "LineString", "MultiLineString"):
         return tracks_from(_fixes(lines, path), path, options, options.crs)
     return _from_points(_of_type(layer.features, "Point"), path, options)
+
+
+def _check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES or sum(map(path.read_bytes().count, b",[{")) > MAX_VALUES:
+        raise InputError(
+            f"{path.name}: GeoJSON tracks may have {MAX_BYTES >> 20} MB and {MAX_VALUES:,} values; "
+            "split the file, or save it as CSV"
+        )
 
 
 def _of_type(features: list[Feature], *types: str) -> list[Feature]:
@@ -57,8 +68,9 @@ def _fixes(lines: list[Feature], path: Path) -> Iterator[Fix]:
 
 def _times(properties: dict[str, Any]) -> list[Any]:
     """As togeojson and others list them: one for each point, part by part."""
-    inner = properties.get("coordinateProperties")
-    lists = (properties | (inner if isinstance(inner, dict) else {})).get
+    said = {name.lower(): value for name, value in properties.items()}
+    inner = said.get("coordinateproperties")
+    lists = (said | (inner if isinstance(inner, dict) else {})).get
     times = next((found for name in _TIMES if isinstance(found := lists(name), list)), [])
     return [time for part in times for time in (part if isinstance(part, list) else [part])]
 

@@ -1,72 +1,41 @@
 """GPX, TCX and KML, of any version. Elements go by their names, whatever their namespace."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import repeat
 from pathlib import Path
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
 from ml.errors import InputError
+from ml.geo.markup import elements, name_of
 from ml.geo.tracks.formats.fixes import METRES_PER_HDOP, Fix, tracks_from
 from ml.geo.tracks.options import TrackOptions
 from ml.geo.tracks.points import Tracks
 
-_TRACKS = ("trk", "rte", "Activity", "Course")
+_TRACKS = ("trk", "rte", "Activity", "Course", "Placemark")
 _POINTS = ("trkpt", "rtept", "Trackpoint")
 _ROOTS = ("gpx", "TrainingCenterDatabase", "kml", "Document", "Folder", "Placemark")
+_OF_KML = ("coordinates", "when", "coord", "Track")
+_POSITION = re.compile(r"[^\s,]++(?:\s*+,\s*+[^\s,]*+)*+")
 
 
 def read(path: Path, options: TrackOptions) -> Tracks:
-    try:
-        return tracks_from(_fixes(path), path, options)
-    except etree.XMLSyntaxError as error:
-        cause = f"the XML is cut short, damaged or nested too deeply ({error.msg})"
-        raise InputError(f"{path.name}, line {error.lineno}: {cause}") from error
+    return tracks_from(_fixes(path), path, options)
 
 
 def _fixes(path: Path) -> Iterator[Fix]:
-    trip, broken = 0, False
-    for name, element in _elements(path, (*_TRACKS, *_POINTS, "trkseg", "Placemark")):
+    trip, broken, lines = 0, False, _Lines(path)
+    names = (*_TRACKS, "trkseg", *_OF_KML)
+    for name, element in elements(path, _ROOTS, "GPX, TCX or KML", names, _POINTS):
         if name in _POINTS:
             yield _point(element, trip, broken)
-        elif name == "Placemark":
-            yield from _placemark(element, trip, path)
-        trip += name in (*_TRACKS, "Placemark")
+        elif name in _OF_KML:
+            yield from lines.fixes(name, element, trip)
+        trip += name in _TRACKS
         broken = name == "trkseg"
-
-
-def _elements(path: Path, names: tuple[str, ...]) -> Iterator[tuple[str, Element]]:
-    """Each is forgotten once it has been used. No entity is expanded, and nothing is fetched."""
-    _check_root(path)
-    for _, element in _parsed(path, events=("end",), tag=[f"{{*}}{name}" for name in names]):
-        yield _name(element), element
-        element.clear()
-        while element.getprevious() is not None and (parent := element.getparent()) is not None:
-            del parent[0]
-
-
-def _parsed(path: Path, **wanted: object) -> Iterator[tuple[str, Element]]:
-    with path.open("rb") as file:
-        start = file.read(4096)
-        file.seek(len(start) - len(start.lstrip()))  # Strava puts spaces before the declaration
-        yield from etree.iterparse(
-            file, resolve_entities=False, no_network=True, remove_comments=True, **wanted
-        )
-
-
-def _check_root(path: Path) -> None:
-    _, root = next(_parsed(path, events=("start",)))
-    if (dtd := root.getroottree().docinfo.internalDTD) is not None and dtd.entities():
-        raise InputError(f"{path.name}: declares XML entities, which are refused")
-    if _name(root) not in _ROOTS:
-        raise InputError(f"{path.name}: is XML, but not GPX, TCX or KML")
-
-
-def _name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
 
 
 @lru_cache(256)
@@ -93,24 +62,41 @@ def _point(point: Element, trip: int, resumed: bool) -> Fix:
     )
 
 
-def _placemark(placemark: Element, trip: int, path: Path) -> Iterator[Fix]:
-    for number, line in enumerate(placemark.iter("{*}LineString", "{*}Track")):
-        resumed = chain([number > 0], repeat(False))
-        for time, (lon, lat, elevation, *_) in _positions(line, path):
-            if lon:
-                yield Fix(trip, lon, lat, time, elevation, resumed=next(resumed))
+class _Lines:
+    """KML's lines and tracks. A track may list all of its times before any of its positions."""
 
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.listed: dict[str, list[str | None]] = {"when": [], "coord": []}
+        self.last_trip = -1
 
-def _positions(line: Element, path: Path) -> Iterator[tuple[str | None, list[str | None]]]:
-    if _name(line) == "LineString":
-        text = ",".join(map(str.strip, line.findtext("{*}coordinates", "").split(",")))
-        places = [position.split(",") for position in text.split()]
-    else:
-        places = [(coord.text or "").split() for coord in line.iterfind("{*}coord")]
-    times = [when.text for when in line.iterfind("{*}when")] or [None] * len(places)
-    where = f"{path.name}, line {line.sourceline}"
-    if len(times) != len(places):
-        raise InputError(f"{where}: a track has {len(times)} times for {len(places)} positions")
-    if any(len(place) not in (0, 2, 3) for place in places):
-        raise InputError(f"{where}: a position is not longitude, latitude and perhaps height")
-    return zip(times, ([*place, None, None, None] for place in places), strict=True)
+    def fixes(self, name: str, element: Element, trip: int) -> Iterable[Fix]:
+        if name == "coord" or (name == "when" and name_of(element.getparent()) == "Track"):
+            self.listed[name].append(element.text)
+        elif name == "coordinates" and name_of(element.getparent()) == "LineString":
+            found = _POSITION.finditer(element.text or "")
+            return self._along(element, trip, repeat(None), (m[0].split(",", 3) for m in found))
+        elif name == "Track":
+            times, coords = self.listed.values()
+            self.listed = {"when": [], "coord": []}
+            if times and len(times) != len(coords):
+                cause = f"a track has {len(times)} times for {len(coords)} positions"
+                raise self._error(element, cause)
+            places = ((coord or "").split(None, 3) for coord in coords)
+            return self._along(element, trip, times or repeat(None), places)
+        return ()
+
+    def _along(
+        self, line: Element, trip: int, times: Iterable[str | None], places: Iterable[list[str]]
+    ) -> Iterator[Fix]:
+        resumed = trip == self.last_trip
+        for time, place in zip(times, places, strict=False):
+            if len(place) not in (0, 2, 3):
+                raise self._error(line, "a position is not longitude, latitude and perhaps height")
+            if place:
+                height = place[2] if place[2:] else None
+                yield Fix(trip, place[0], place[1], time, height, resumed=resumed)
+                resumed, self.last_trip = False, trip
+
+    def _error(self, element: Element, cause: str) -> InputError:
+        return InputError(f"{self.path.name}, line {element.sourceline}: {cause}")

@@ -15,7 +15,7 @@ import pynmea2
 from ml.geo.tracks.formats.fixes import METRES_PER_HDOP, Fix, tracks_from
 from ml.geo.tracks.options import SPEED_UNITS, TrackOptions
 from ml.geo.tracks.points import Tracks
-from ml.tables import encoding_of
+from ml.tables.layout import encoding_of
 
 _SENTENCE = re.compile(r"\$[A-OQ-Z][A-Z](?:RMC|GGA|ZDA),[^$*\r\n]{0,200}(\*\w\w)?")
 

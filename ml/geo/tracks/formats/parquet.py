@@ -14,7 +14,7 @@ from ml.geo.tracks.checks import MAX_POINTS
 from ml.geo.tracks.options import TrackOptions
 from ml.geo.tracks.points import Tracks
 from ml.geo.tracks.table import SAMPLE_ROWS, Table, tracks_of
-from ml.tables import column_name
+from ml.tables.names import column_name
 
 MAX_CELL = 256
 _ROW_BYTES = 24
