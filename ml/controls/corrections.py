@@ -140,7 +140,7 @@ class Signposting:
         name = f"sign{list(self.signs).index(link) + 1}"
         return [
             AddNode(name, *self._position(link, metres), tags),
-            ChangeWay(network.way_id(half // 2), (first, second), (first, name, second)),
+            ChangeWay(network.way_id(int(half) // 2), (first, second), (first, name, second)),
         ]
 
     def _retagged(self, cleared: Iterable[int], tagged: dict[int, dict[str, str]]) -> list[Edit]:

@@ -53,8 +53,6 @@ class Judgement(Struct, frozen=True, kw_only=True):
     """The chance that it gives to the proposal that the reviewer saw being right as it stood."""
     lines: list[list[tuple[float, float]]] = []
     """What it would draw on the map, in longitudes and latitudes."""
-    image: str = ""
-    """The address of a picture of the evidence."""
 
 
 @dataclass(frozen=True)

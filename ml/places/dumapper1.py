@@ -101,7 +101,6 @@ def spellings(place: Place) -> list[str]:
 
 def _sign(shot: Shot, places: Sequence[Place], scores: np.ndarray, board: list[Line]) -> Sign:
     shares = softmax(np.append(scores, _NO_MATCH) * _SHARPNESS).tolist()
-    metres = nearby.distances_m(shot, places).round(1).tolist()
     order = np.argsort(-scores, kind="stable")[:10]
-    candidates = tuple(Candidate(places[row].id, shares[row], metres[row]) for row in order)
+    candidates = tuple(Candidate(places[row].id, shares[row]) for row in order)
     return Sign(layout.outline_of(board, shot.image), layout.name_on(board), candidates, shares[-1])

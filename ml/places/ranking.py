@@ -22,10 +22,9 @@ class Ranker:
         self._places = places = nearby.within_reach(shot, places)
         self._scorer = scorer
         self._names = Names(places, alphabet) if places else None
-        self._distances = nearby.distances_m(shot, places)
         self._whereabouts = {
             "known": np.ones(len(places)),
-            "nearness": nearby.nearness(self._distances),
+            "nearness": nearby.nearness(nearby.distances_m(shot, places)),
             "facing": nearby.facing(shot, places),
         }
 
@@ -45,12 +44,7 @@ class Ranker:
         features = np.column_stack([columns[name] for name in FEATURES]).round(4)
         chances = self._scorer.chances(features)
         candidates = tuple(
-            Candidate(
-                ids[row],
-                float(chances[row]),
-                round(float(self._distances[row]), 1),
-                tuple(features[row].tolist()),
-            )
+            Candidate(ids[row], float(chances[row]), tuple(features[row].tolist()))
             for row in np.argsort(-chances[:-1], kind="stable")[:KEPT]
         )
         return Sign((), "", candidates, float(chances[-1]), kept)

@@ -42,7 +42,6 @@ class Shot:
 class Candidate(Struct, frozen=True):
     place_id: str
     confidence: float
-    distance_m: float
     features: tuple[float, ...] = ()
     """What the default model's scorer saw, so that another can rank without the photo."""
 

@@ -94,7 +94,7 @@ def test_the_traces_are_never_overwritten(run, files):
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("1,2,3,halt", "line 2: label is 'halt'"), ("1,2,3,stop", "only 0 of its 1 labels lie on")],
+    [("1,2,3,halt", "line 2: label is 'halt'"), ("1,2,3,stop", "none of its labels lies on")],
 )
 def test_bad_labels_are_refused(run, tmp_path, row, message):
     (tmp_path / "known.csv").write_text(f"lat,lon,bearing,label\n{row}\n")

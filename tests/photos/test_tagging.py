@@ -140,7 +140,7 @@ def test_a_place_added_since_the_match_is_confirmed_and_not_added_again():
 
 
 def test_a_known_place_with_another_name_on_its_sign_can_be_renamed():
-    known, likely = [place("node/1", "Acorn Bakery", 0, 13)], (Candidate("node/1", 0.9, 13),)
+    known, likely = [place("node/1", "Acorn Bakery", 0, 13)], (Candidate("node/1", 0.9),)
     confirm = ("confirm", "node/1")
     assert suggested("ACORN", known, candidates=likely, new=0.01) == [confirm]
     assert suggested("Oak", known, candidates=likely, new=0.01) == [confirm, ("rename", "node/1")]

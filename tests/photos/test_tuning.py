@@ -21,7 +21,7 @@ def said(action, place=None):
 
 def sign(**features):
     row = tuple(float(({"known": 1} | features).get(name, 0)) for name in FEATURES)
-    return Sign((), "Text", (Candidate("node/1", 0, 10, row),), 0)
+    return Sign((), "Text", (Candidate("node/1", 0, row),), 0)
 
 
 NAMED = sign(name=1, best_word=1, first_word=1, share=1, explained=1, exact=1)

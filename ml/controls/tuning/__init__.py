@@ -16,7 +16,7 @@ from ml.runtime.weights import Weights, fitting
 
 
 def check_weights(path: Path) -> None:
-    """The paper's pass too. Only the default's can be judged: no training set keeps fixes."""
+    """The paper's model passes too, though it cannot be judged: no training set keeps fixes."""
     model, town = load_model(Options(str(path))), generate_town(0)
     tracks = simulate(town, [], np.random.default_rng(0), trips=60)
     with fitting(path, Weights.load(path)):

@@ -11,7 +11,6 @@ from ml.errors import InputError
 from ml.geo.projection import Plane
 from ml.places.dumapper1 import DuMapper1
 from ml.places.dumapper2.network import DEPTH, Embedding, geohash, shrunk
-from ml.places.nearby import distances_m
 from ml.places.records import Candidate, Place, Search, Shot, Sign
 from ml.runtime.device import choose_device
 from ml.runtime.training import load_arrays
@@ -58,10 +57,7 @@ class DuMapper2:
             return [self._reranker.rank(shot, nearest, best)]
         shares = softmax([best[place.id] / _TEMPERATURE for place in nearest]) if nearest else []
         candidates = tuple(
-            Candidate(place.id, float(share), float(metres))
-            for place, share, metres in zip(
-                nearest, shares, distances_m(shot, nearest), strict=True
-            )
+            Candidate(place.id, float(share)) for place, share in zip(nearest, shares, strict=True)
         )
         return [Sign(_WHOLE, "", candidates, float(not nearest), tuple(vectors[0].tolist()))]
 

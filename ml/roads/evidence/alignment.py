@@ -45,6 +45,5 @@ def _correction(points: Floats, directions: Floats, network: Network, reach: flo
     parallel = abs(dot(along, directions[point])) > _PARALLEL
     across = left(along[parallel])
     to_road = foot(points[point], *network.xy[network.corners[edge].T]) - points[point]
-    return np.linalg.solve(
-        across.T @ across + _STIFFNESS * np.eye(2), across.T @ dot(across, to_road[parallel])
-    )
+    firmness = across.T @ across + _STIFFNESS * np.eye(2)
+    return np.linalg.solve(firmness, across.T @ dot(across, to_road[parallel])).astype(float)

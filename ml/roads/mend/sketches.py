@@ -44,7 +44,7 @@ class Sketcher:
     def link(self, island: Island) -> Sketch:
         """The shortest road from an island to the others."""
         network = self.network
-        start, way = int(network.ids[island.node]), self.network.way_id(island.edge)
+        start, way = int(network.ids[island.node]), network.way_id(island.edge)
         corners = network.corners[island.edge]
         at_shore = corners[norm(network.xy[corners] - island.shore) <= SAME_NODE_M]
         goal = (
@@ -65,13 +65,11 @@ class Sketcher:
         """The node at which a road's last few metres double back. Its mend would cross it."""
         tip, bend, before = self.ends.trail[end, :3]
         course = unit(bend - before)
-        if dot(unit(tip - bend), course) > _HOOKED or dot(goal - tip, course) <= 0:
+        doubles_back = dot(unit(tip - bend), course) <= _HOOKED and dot(goal - tip, course) > 0
+        if not (doubles_back and norm(tip - bend) <= NUDGE_M):
             return None
         node = int(self.network.ids[self.network.head[self.ends.half_edge[end]]])
-        is_dead_end = self._tip(end) in self.network.dead_ends
-        return (
-            node if is_dead_end and norm(tip - bend) <= NUDGE_M and self._is_plain(node) else None
-        )
+        return node if self._tip(end) in self.network.dead_ends and self._is_plain(node) else None
 
     def _junction(self, ends: list[int], lines: list[Floats]) -> Sketch:
         """Bring the ends to a new node, or to one of themselves if it is as good as there."""
