@@ -11,6 +11,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import osmium
 
 from ml.errors import InputError
@@ -18,7 +19,9 @@ from ml.files import whole_file
 from ml.geo import opl
 from ml.geo.libosmium import FORMATS, copy, format_of, reading
 from ml.geo.osm_marks import Marks, has_several_boxes, marks_in
-from ml.graph.elements import Box, Element, Key, Node
+from ml.geo.positions import check_degrees
+from ml.graph.comparing import renumbered
+from ml.graph.elements import Box, Element, Key, Node, children
 from ml.graph.map import Map
 
 MAX_ELEMENT_BYTES = 8 * 2**20
@@ -28,8 +31,8 @@ _XML: dict[str, Callable[..., Any]] = {
     "osm.gz": partial(gzip.GzipFile, mtime=0),
     "osm.bz2": bz2.open,
 }
-_UNMARKING = ("osmium", "libosmium", "osmosis", "osmconvert", "planet-dump")
-"""These write the largest files, and nothing in them that libosmium passes over."""
+_BULK_TOOLS = ("osmium", "libosmium", "osmosis", "osmconvert", "planet-dump")
+"""These write the largest files: sorted, and with nothing that libosmium passes over."""
 
 _Entry = tuple[Key, int | None, Element | None]
 
@@ -108,6 +111,22 @@ def save_as_pbf(source: Path, path: Path, bounds: Box) -> None:
 
 
 @contextmanager
+def in_order(path: Path) -> Iterator[Path]:
+    """The file or a copy, for pyosmium's geometry: that needs sorted ids, and none below zero."""
+    generator = _generator(path)
+    if generator.startswith(_BULK_TOOLS) or (format_of(path) == "pbf" and generator != "mapmend"):
+        yield path
+        return
+    elements = [*read_osm(path).elements()]
+    ids = {key: number for number, (key, _) in enumerate(elements, 1)}
+    ids |= {key: len(ids) + 1 for _, each in elements for key in children(each) if key not in ids}
+    with tempfile.TemporaryDirectory() as scratch:
+        ordered = (((key[0], ids[key]), renumbered(each, ids)) for key, each in elements)
+        write_osm(ordered, target := Path(scratch) / "map.osm.pbf")
+        yield target
+
+
+@contextmanager
 def _unpacked(path: Path) -> Iterator[tuple[Iterator[_Entry], set[tuple[str, int]]]]:
     """The file's entries, and the keys that an editor has marked as deleted."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -127,8 +146,12 @@ def _entries(lines: IO[str], path: Path) -> Iterator[_Entry]:
             raise InputError(f"{path.name}: has an element of over {MAX_ELEMENT_BYTES >> 20} MB")
         key, element = opl.parse(line)
         if isinstance(element, Node) and (abs(element.lat) > 90 or abs(element.lon) > 180):
-            raise InputError(f"{path.name}: node {key[1]} is not in degrees")
+            _refuse_position(element, f"{path.name}: node {key[1]}")
         yield key, element.version if element else opl.version_of(line), element
+
+
+def _refuse_position(node: Node, place: str) -> None:
+    check_degrees(np.array([[node.lon, node.lat]]), lambda _: place)
 
 
 def _without_skeletons(entries: Iterable[_Entry]) -> Iterator[_Entry]:
@@ -141,7 +164,7 @@ def _without_skeletons(entries: Iterable[_Entry]) -> Iterator[_Entry]:
 
 
 def _marks(path: Path) -> Marks:
-    if format_of(path) not in _XML or _generator(path).startswith(_UNMARKING):
+    if format_of(path) not in _XML or _generator(path).startswith(_BULK_TOOLS):
         return Marks(set(), "")
     return marks_in(path)
 

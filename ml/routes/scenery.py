@@ -14,6 +14,7 @@ from pyarrow import parquet
 from ml.errors import InputError
 from ml.files import whole_file
 from ml.geo.libosmium import osm_file
+from ml.geo.osm import in_order
 from ml.geo.projection import Floats, Plane
 from ml.routes.line import Line
 from ml.runtime.progress import Progress, silent
@@ -108,7 +109,7 @@ def _hardest(grades: Floats, steps: np.ndarray, count: int) -> float:
 
 def _shapes(path: Path) -> Iterator[tuple[str, float, bytes]]:
     factory = osmium.geom.WKBFactory()
-    with osm_file(path) as file:
+    with in_order(path) as ordered, osm_file(ordered) as file:
         items = osmium.FileProcessor(file).with_areas(_only(_AREAS))
         items.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY | osmium.osm.AREA))
         item: Any

@@ -12,6 +12,7 @@ from ml.geo.maps import read_map, write_map
 from ml.geo.osm import read_osm, write_osm
 from ml.graph.elements import Box, Member, Node, Relation, Way
 from ml.graph.map import Map
+from ml.routes.scenery import Scenery
 from tests.geo.layers import features_in
 
 ENDINGS = ["osm", "osm.pbf", "osm.gz", "osm.bz2"]
@@ -173,3 +174,13 @@ def test_the_process_outlives_text_that_is_not_utf8_and_a_full_disk(tmp_path):
     command = [sys.executable, "-B", "-c", AFTER_A_FAILED_WRITER, *files]
     bad, full = subprocess.check_output(command, text=True).splitlines()
     assert "damaged" in bad and full.endswith("Write failed: File too large")
+
+
+def test_scenery_has_new_ways_and_those_that_come_before_their_nodes(tmp_path):
+    corners = [(-1, 1, 1), (2, 1, 2), (-3, 2, 2)]
+    nodes = "".join(f'<node id="{id_}" lon="{x}" lat="{y}"/>' for id_, x, y in corners)
+    ring = "".join(f'<nd ref="{id_}"/>' for id_ in (-1, 2, -3, -1))
+    wood = f'<way id="-1">{ring}<tag k="natural" v="wood"/></way>'
+    cut = '<way id="5"><nd ref="2"/><nd ref="1"/><tag k="highway" v="path"/></way>'
+    (tmp_path / "in.osm").write_text(f'<osm version="0.6">{wood}{cut}{nodes}</osm>')
+    assert Scenery.read(tmp_path / "in.osm").table["kind"].to_pylist() == ["woods"]
