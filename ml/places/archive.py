@@ -11,6 +11,7 @@ import numpy as np
 from ml.errors import InputError
 from ml.places.index import PictureIndex
 from ml.places.milvus import temporary_client
+from ml.places.models import searches_everywhere
 from ml.places.queries import Query, pixels_of
 from ml.places.records import RADIUS_M, Matcher, Place, Search, Shot
 
@@ -64,4 +65,7 @@ class Archive:
     @cached_property
     def _index(self) -> PictureIndex:
         client = self._stack.enter_context(temporary_client())
-        return PictureIndex(client, "archive", self._matcher.version, self._matcher.dimension)
+        matcher, approximate = self._matcher, searches_everywhere(self._matcher)
+        return PictureIndex(
+            client, "archive", matcher.version, matcher.dimension, approximate=approximate
+        )

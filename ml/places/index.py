@@ -13,8 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ml.places.milvus import temporary_client as temporary_client
-
 _EARTH_M = 6_371_000
 _CUBE_M = 1000
 _TOGETHER_M = 200

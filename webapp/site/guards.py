@@ -49,13 +49,17 @@ def limit_body(application: Any) -> Any:
     return limited
 
 
+def view_at(path: str) -> type | None:
+    """The class of an API view, for what must be known before the view runs."""
+    try:
+        return getattr(resolve(path).func, "cls", None)
+    except Resolver404:
+        return None
+
+
 def _limit_of(path: str) -> int:
     """A view that takes files says how large in `max_bytes`, and must also answer GET."""
-    try:
-        view = getattr(resolve(path).func, "cls", None)
-    except Resolver404:
-        view = None
-    return getattr(view, "max_bytes", MAX_BODY_BYTES)
+    return getattr(view_at(path), "max_bytes", MAX_BODY_BYTES)
 
 
 async def _refusal_to_read(application: Any, scope: Any) -> list[Any]:

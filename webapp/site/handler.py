@@ -14,11 +14,13 @@ from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
 from django.db import close_old_connections, connection
 
+from webapp.site.guards import view_at
+
 THREADS = 16
 _pool = ThreadPoolExecutor(THREADS, "request")
-_review_pool = ThreadPoolExecutor(2, "review")
-"""SQLite lets these write one at a time anyway. More threads would only fight over Python's lock,
-and each write empties the cache of every other connection."""
+_turns = ThreadPoolExecutor(2, "turn")
+"""For views with `takes_turns`. SQLite lets them write one at a time anyway. More threads would
+only fight over Python's lock, and each write empties the cache of every other connection."""
 
 
 class PooledHandler(ASGIHandler):
@@ -48,8 +50,8 @@ class PooledHandler(ASGIHandler):
 
 
 def _pool_for(scope: Any) -> ThreadPoolExecutor:
-    reviewing = scope["method"] == "POST" and scope["path"].endswith(("/next", "/decisions"))
-    return _review_pool if reviewing and connection.vendor == "sqlite" else _pool
+    writes = scope["method"] == "POST" and connection.vendor == "sqlite"
+    return _turns if writes and getattr(view_at(scope["path"]), "takes_turns", False) else _pool
 
 
 def _pooled(function: Callable[..., Any], pool: ThreadPoolExecutor = _pool) -> Any:
