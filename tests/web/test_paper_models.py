@@ -10,8 +10,8 @@ from ml.runtime.training import arrays_of
 from ml.runtime.weights import Card, Weights
 from tests.photos import street
 from tests.photos.street import photo
+from tests.web.contributing import finding_of, mapper, worker  # noqa: F401
 from tests.web.test_controls import reviewer  # noqa: F401
-from tests.web.test_photos import finding_of, mapper, worker  # noqa: F401
 from webapp.jobs.runner import work_off
 from webapp.photos.matchers import matcher_of
 

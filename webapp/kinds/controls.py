@@ -111,7 +111,7 @@ class Controls(LearningKind):
         """Any diagram may hold its passes. The run that follows makes them from what is left."""
         if upload.purpose == Purpose.TRACES:
             self.project.approaches.all().delete()
-            recording.close(list(self.project.findings.filter(kind=self.name).only("id")))
+            recording.close_all(self.project.findings.filter(kind=self.name))
             forget_exports(self.project, _FORMATS)
             self.forget_examples()
 

@@ -37,7 +37,6 @@ class Places(LearningKind):
     learner_path = "webapp.kinds.learners.places.PlacesLearner"
     paper_models = ("dumapper-1", "dumapper-1-star", "dumapper-2", "dumapper-2-star")
     judged_model = scorer.MODEL
-    same_fault_m = 0  # each sign in each photo is a finding of its own
     sorts = (*SORTS.values(), UNREAD)
 
     def __init__(self, project: Project, name: str) -> None:

@@ -1,5 +1,6 @@
 """Faults in the road network. The models are imported only by the workers that run them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import msgspec
 from ml.findings import Finding
 from ml.graph.edits import Edit
 from ml.graph.elements import Box, children
+from ml.graph.map import Map
 from ml.graph.sketch import Sketch, sketch_edits
 from ml.runtime.progress import Progress, portion
 from webapp.evidence.models import Purpose
@@ -51,28 +53,15 @@ class Roads(LearningKind):
         from ml.roads.examine import MARGIN_M, examine
 
         progress("Loading the map", 0)
-        layer, reach = map_of(self.project), padded(box, MARGIN_M)
-        part = parts.area(layer, reach)
+        reach = padded(box, MARGIN_M)
+        part = parts.area(map_of(self.project), reach)
         if not part.ways:
             return []
         found = self.lineup.each(
-            lambda weights: examine(part, self.options(weights), portion(progress, 0.1, 0.6))
+            lambda weights: examine(part, self._options(weights), portion(progress, 0.1, 0.6))
         )
-        if len(drives := drives_in(self.project, reach)):
-            from ml.roads.evidence.traces import with_traces
-
-            progress("Comparing with the traces", 0.6)
-            driven = with_traces(part, found, drives, area=reach)
-            found = credited(driven, traces_used(self), found)
-        if part.bounds is None and layer.extent:  # beyond the map, no road counts as missing
-            part.bounds = Box(*layer.extent)
-        for upload in ready(self.project, Purpose.EVIDENCE).select_related("layer"):
-            from ml.roads.evidence import with_evidence
-
-            progress(f"Comparing with {upload.name}", 0.9)
-            if upload.layer and (evidence := parts.area(upload.layer, reach)).ways:
-                shown = with_evidence(part, found, evidence, upload.name, area=reach)
-                found = credited(shown, [upload], found)
+        found = self._with_traces(part, reach, found, progress)
+        found = self._with_layers(part, reach, found, progress)
         if any(finding.sources for finding in found):
             from ml.roads.evidence.dismissed import without_dismissed
 
@@ -84,11 +73,11 @@ class Roads(LearningKind):
         from ml.roads.examine import MARGIN_M, propose_in_boxes
 
         part, lineup = parts.area(map_of(self.project), box_round(boxes, MARGIN_M)), self.lineup
-        found = propose_in_boxes(part, boxes, self.options(lineup.current))
+        found = propose_in_boxes(part, boxes, self._options(lineup.current))
         tested = [i for i, f in enumerate(found) if f and lineup.at(f.lon, f.lat) != lineup.current]
         if tested:
             again = propose_in_boxes(
-                part, [boxes[i] for i in tested], self.options(lineup.candidate)
+                part, [boxes[i] for i in tested], self._options(lineup.candidate)
             )
             for index, finding in zip(tested, again, strict=True):
                 found[index] = finding
@@ -100,7 +89,31 @@ class Roads(LearningKind):
         keys = sketch.named() | {key for way in erased for key in children(way)}
         return sketch_edits(parts.around(layer, keys), sketch)
 
-    def options(self, weights: Path | None) -> "Options":
+    def _with_traces(
+        self, part: Map, reach: Box, found: list[Finding], progress: Progress
+    ) -> list[Finding]:
+        if not len(drives := drives_in(self.project, reach)):
+            return found
+        from ml.roads.evidence.traces import with_traces
+
+        progress("Comparing with the traces", 0.6)
+        return credited(with_traces(part, found, drives, area=reach), traces_used(self), found)
+
+    def _with_layers(
+        self, part: Map, reach: Box, found: list[Finding], progress: Progress
+    ) -> list[Finding]:
+        if part.bounds is None and (extent := map_of(self.project).extent):
+            part.bounds = Box(*extent)  # beyond the map, no road counts as missing
+        for upload in ready(self.project, Purpose.EVIDENCE).select_related("layer"):
+            from ml.roads.evidence import with_evidence
+
+            progress(f"Comparing with {upload.name}", 0.9)
+            if upload.layer and (evidence := parts.area(upload.layer, reach)).ways:
+                shown = with_evidence(part, found, evidence, upload.name, area=reach)
+                found = credited(shown, [upload], found)
+        return found
+
+    def _options(self, weights: Path | None) -> "Options":
         from ml.roads.options import Options
 
-        return Options(model=str(weights or "default"), paths=self.settings["paths"])
+        return replace(Options.using(weights), paths=self.settings["paths"])

@@ -52,7 +52,7 @@ def delete_photo(photo: Photo) -> None:
 
 
 def drop_signs(photo: Photo) -> None:
-    recording.close(list(Finding.objects.filter(sign__photo=photo).only("id")))
+    recording.close_all(Finding.objects.filter(sign__photo=photo))
     photo.signs.all().delete()
 
 

@@ -86,7 +86,7 @@ class Kind:
         return self.settings | on_or_off.run_validation(changes)
 
     def sources(self) -> dict[str, Source]:
-        """The evidence at hand that is no upload, by the names in its findings' `sources`."""
+        """The evidence at hand that is no upload, by the words in its findings' `sources`."""
         return {}
 
     def forget(self, upload: Any) -> None:

@@ -106,7 +106,7 @@ class FindingsImporter(Importer):
             state__in=(State.OPEN, State.REJECTED, State.FIXED),
             cell__among={int(cells_of([mend.lon, mend.lat])) for _, mend in batch if mend},
         )
-        twins = {row.fingerprint: row for row in ours.only("fingerprint")}
+        twins = {row.fingerprint: row for row in ours.only("fingerprint", "project")}
         rows, pairs = {}, []
         for report, mend in batch:
             row = twins.get(mend.fingerprint) if mend and _is_at(report, mend) else None

@@ -31,7 +31,7 @@ function smallMap({ finding: { lon, lat }, ...sides }) {
 }
 
 function caseOf(each, names) {
-  const { finding, candidate } = each;
+  const { finding } = each;
   const answer = (side) => {
     const { answer: said, confidence, right } = each[side];
     const words = `${names[side]}: ${said}, ${percent(confidence)}`;
@@ -42,7 +42,7 @@ function caseOf(each, names) {
   return h(
     "li",
     {},
-    candidate.image ? h("img", { src: candidate.image, alt: "The evidence" }) : smallMap(each),
+    smallMap(each),
     h("div.spread", {}, link, outcomeBadge(each.outcome)),
     answer("current"),
     answer("candidate"),
