@@ -64,8 +64,9 @@ def osm_elements(path: Path) -> Iterator[tuple[Key, Element]]:
     with _unpacked(path) as (entries, deleted):
         if _generator(path).startswith("overpass"):
             entries = _without_skeletons(entries)
+        end: Any = (None, None, None)
         # A history need not say that it is one. An element's last entry is its present state.
-        for (key, _, element), following in pairwise(chain(entries, [(None, None, None)])):
+        for (key, _, element), following in pairwise(chain(entries, [end])):
             if element is not None and key != following[0] and key not in deleted:
                 yield key, element
 

@@ -15,7 +15,7 @@ class _Channel(filesystem.Channel):
     supports_fanout = False
     """Or kombu keeps a table in a file, which stops every worker once a kill has left it empty."""
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: Any = None) -> Any:
         """Kombu moves a message to the temporary folder. Across disks, two workers can both."""
         for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
             with suppress(FileNotFoundError, ValueError):  # taken, or emptied by a power cut
