@@ -12,7 +12,8 @@ from scipy.spatial import KDTree
 from benchmarks.installation import MAPMEND
 from benchmarks.timing import timed
 from ml.geo.projection import Plane
-from ml.places.index import PictureIndex, temporary_client
+from ml.places.index import PictureIndex
+from ml.places.milvus import temporary_client
 from ml.places.models import load_matcher
 from ml.places.queries import read_queries
 from ml.places.records import RADIUS_M

@@ -17,11 +17,17 @@ class Cost(NamedTuple):
     output: str
 
 
-def timed(command: Sequence[Any], variables: dict[str, str] | None = None) -> Cost:
+def timed(command: Sequence[Any], variables: dict[str, str] | None = None, typed: str = "") -> Cost:
+    """`typed` answers its questions."""
     words, environment = [*map(str, command)], os.environ | (variables or {})
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
-        with subprocess.Popen(words, stdout=output, stderr=errors, env=environment) as process:
+        streams: Any = {"stdin": subprocess.PIPE, "stdout": output, "stderr": errors}
+        with subprocess.Popen(
+            words, env=environment, start_new_session=bool(typed), bufsize=0, **streams
+        ) as process:
+            if typed and process.stdin:
+                process.stdin.write(typed.encode())
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         output.seek(0)

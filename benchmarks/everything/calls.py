@@ -219,6 +219,9 @@ WRITING: Table = {
     f"POST {API}/archive": _plain,
     f"PATCH {API}/learning/<kind>": lambda s: Call(json={"minutes": 1}),
     f"POST {API}/learning/<kind>/retrain": _plain,
+    f"POST {API}/learning/<kind>/paper": lambda s: Call(
+        json={"name": "dumapper-2"}, parts={"kind": "places"}
+    ),
     f"POST {API}/learning/<kind>/rollback": lambda s: s.promoted_name and Call(),
     f"DELETE {API}/learning/<kind>/trial": _in_trial,
     f"PUT {API}/learning/<kind>/automatic": lambda s: Call(json={"precision": 0.98}),

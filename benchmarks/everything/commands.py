@@ -1,5 +1,6 @@
 """Every command with its arguments. In braces, `s` is the inputs or the project's `Scene`."""
 
+import secrets
 import tempfile
 import time
 from collections.abc import Iterator
@@ -49,6 +50,8 @@ CROWDED = [
     *(f"export {{s.name}} -o {{out}}/map.{ending}" for ending in ("pbf", "geojson", "gpkg")),
     "export {s.name} --findings -o {out}/findings.geojson",
     "export {s.name} --controls -o {out}/controls.csv",
+    "createsuperuser --noinput --username=root-{s.name}",
+    "changepassword root-{s.name}",
     "doctor",
     "backup {out}/backup.zip",
     "restore {s.backup} --data {out}/restored",
@@ -112,8 +115,8 @@ def time_demo(record: Record) -> None:
 class Commands:
     """Runs lines of one size. `source` is what their `s` stands for."""
 
-    def __init__(self, record: Record, size: str, source: Any, out: Path, **variables: str) -> None:
-        self.record, self.size, self.variables = record, size, variables
+    def __init__(self, record: Record, size: str, source: Any, out: Path) -> None:
+        self.record, self.size = record, size
         self.words = {"s": source, "out": out}
 
     def time(self, *lines: str, needed: bool = False) -> None:
@@ -127,11 +130,12 @@ class Commands:
                     self.record.add("command", self.size, name_of(line), [seconds])
 
     def _until_done(self, command: list[str]) -> float:
-        return timed(command, self.variables).seconds
+        typed = 2 * f"{secrets.token_hex()}\n" if "changepassword" in command else ""
+        return timed(command, typed=typed).seconds
 
     def _until_ready(self, command: list[str]) -> float:
         began = time.perf_counter()
-        with running(command, self.variables) as process:
+        with running(command, {}) as process:
             if not (process.stdout and process.stdout.readline()):
                 raise RuntimeError(f"{' '.join(command)} did not start.")
             return time.perf_counter() - began

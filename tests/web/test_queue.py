@@ -105,7 +105,7 @@ def test_filters_narrow_the_queue_and_its_counts(project, mapper):
 def test_the_queues_queries_do_not_grow_with_it(project, mapper, django_assert_max_num_queries):
     for extra in (0, 200):
         plant(project, three_findings() + [finding("low", n, 99, 0.5) for n in range(extra)])
-        with django_assert_max_num_queries(24):
+        with django_assert_max_num_queries(26):
             mapper.next(near=point(0, 0))
         with django_assert_max_num_queries(5):
             mapper.get("findings")

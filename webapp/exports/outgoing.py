@@ -1,18 +1,21 @@
 """The edits that are not in OpenStreetMap yet: which may go out, and why the others wait."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
+import msgspec
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 
 from ml.graph.comparing import footprint, key_of
-from ml.graph.elements import Change, Key, children
+from ml.graph.elements import Change, Element, Key, Relation, Way, children
 from webapp.exports import identity
 from webapp.exports.sources import Sources
 from webapp.mapdata.changesets import map_of
 from webapp.mapdata.models import Changeset, Project
 from webapp.mapdata.rows import unpack_changes
+from webapp.mapdata.sql import bare
 from webapp.review.models import Decision, Proposal
 
 
@@ -52,11 +55,12 @@ class Outgoing:
         self.sources = Sources(project)
         found = [edit for edit in _read(project, self.sources) if edit.changes]
         changes = [change for edit in found for change in edit.changes]
-        keys = {key_of(change) for change in changes}
-        keys |= {key for change in changes for key in children(change.after) if key[1] < 0}
-        self.known = identity.look_up(map_of(project), keys)
-        self.edits = [edit for edit in found if self._on_its_way(edit)]
         self._created = {key_of(change) for change in changes if change.before is None}
+        used = {key for change in changes for key in _made_here(change.after)} - self._created
+        changed = {key_of(change) for change in changes if change.before}
+        self.known = identity.look_up(map_of(project), changed | used)
+        self._doubtful = any(None in self.known[key] for key in self.known.keys() - self._created)
+        self.edits = [edit for edit in found if self._on_its_way(edit)]
         _link(self.edits)
         unsent = [edit for edit in self.edits if edit.batch is None]
         for edit in unsent:
@@ -81,7 +85,8 @@ class Outgoing:
     def _obstacle(self, edit: Edit) -> tuple[Reason | None, str]:
         if self.sources.unmarked(edit.sources):
             return Reason.EVIDENCE, ""
-        if lack := identity.unknown_to_osm(edit.changes, self.known, self._created):
+        lack = self._doubtful and identity.unknown_to_osm(edit.changes, self.known, self._created)
+        if lack:
             return Reason.UNKNOWN, lack
         if self._outdated(edit):  # a refresh came between the two reads
             return Reason.CLASH, ""
@@ -112,25 +117,21 @@ def _read(project: Project, sources: Sources) -> Iterator[Edit]:
     for finding, used in beside.values_list("finding", "sources"):
         shown[finding] += used
     reviewed = Exists(Decision.objects.reviewed().filter(pk=OuterRef("pk")))
-    for row in outstanding.annotate(reviewed=reviewed).values(
-        *("changeset", "changeset__state", "changeset__changes", "changeset__sent__batch__number"),
-        *("finding", "finding__title", "finding__kind", "proposal__sources", "background"),
-        "reviewed",
-    ):
-        evidence = row["proposal__sources"] or shown[row["finding"]]
+    rows = outstanding.annotate(reviewed=reviewed).values_list(
+        *("changeset", "changeset__state", "finding", "finding__title", "finding__kind"),
+        *("changeset__changes", "changeset__sent__batch__number", "proposal__sources"),
+        *("background", "reviewed"),
+    )
+    for id_, state, finding, title, kind, changes, batch, used, background, by_hand in bare(rows):
+        evidence = (used and msgspec.json.decode(used)) or shown[finding]
+        rests_on = [*dict.fromkeys(evidence), *sources.of_background(background)]
+        reason = _own_reason(state, by_hand)
         yield Edit(
-            changeset=row["changeset"],
-            state=row["changeset__state"],
-            finding=row["finding"],
-            title=row["finding__title"],
-            kind=row["finding__kind"],
-            changes=unpack_changes(row["changeset__changes"]),
-            sources=[*dict.fromkeys(evidence), *sources.of_background(row["background"])],
-            batch=row["changeset__sent__batch__number"],
-            reason=_own_reason(row["changeset__state"], row["reviewed"]),
+            id_, state, finding, title, kind, unpack_changes(changes), rests_on, batch, reason
         )
 
 
+@cache
 def _own_reason(state: str, reviewed: bool) -> Reason | None:
     if state == Changeset.State.CLASHING:
         return Reason.CLASH
@@ -145,13 +146,38 @@ def _link(edits: list[Edit]) -> None:
     mended: dict[int, Edit] = {}
     last: dict[Key, Edit] = {}
     freed: dict[Key, list[Edit]] = defaultdict(list)
+    changed: set[int] = set()  # ids of any type, which rule most edits out quickly
+    deleted = {change.id for edit in edits for change in edit.changes if change.after is None}
     for edit in edits:
         needs = [mended.setdefault(edit.finding, edit)]
-        needs += [last[key] for key in sorted(last.keys() & footprint(edit.changes))]
+        if not changed.isdisjoint(_ids_in(edit.changes)):
+            needs += [last[key] for key in sorted(last.keys() & footprint(edit.changes))]
         for change in edit.changes:
             last[key_of(change)] = edit
-            for dropped in children(change.before) - children(change.after):
-                freed[dropped].append(edit)
+            changed.add(change.id)
+            if not deleted.isdisjoint(_ids_below(change.before)):
+                for dropped in children(change.before) - children(change.after):
+                    freed[dropped].append(edit)
             if change.after is None:
                 needs += freed[key_of(change)]
         edit.needs = [earlier for earlier in needs if earlier is not edit]
+
+
+def _ids_in(changes: list[Change]) -> list[int]:
+    ids: list[int] = []
+    for change in changes:
+        ids += change.id, *_ids_below(change.before), *_ids_below(change.after)
+    return ids
+
+
+def _ids_below(element: Element | None) -> Sequence[int]:
+    if type(element) is Relation:
+        return [member.id for member in element.members]
+    return element.nodes if type(element) is Way else ()
+
+
+def _made_here(element: Element | None) -> list[Key]:
+    """Those of its children that did not come with the map."""
+    if type(element) is Way:
+        return [("node", node) for node in element.nodes if node < 0]
+    return [key for key in children(element) if key[1] < 0]

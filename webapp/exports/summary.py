@@ -7,7 +7,7 @@ from webapp.accounts.access import Role, allows
 from webapp.exports.outgoing import Edit, Outgoing, Reason
 from webapp.exports.packing import merged
 from webapp.mapdata.models import Project
-from webapp.review.models import State
+from webapp.review.models import Finding, State
 
 LISTED = 50
 """How many edits are named for each reason."""
@@ -39,8 +39,9 @@ def summary(project: Project) -> dict[str, Any]:
 def _awaiting_review(project: Project) -> tuple[int, list[tuple[int, str, str]]]:
     """All of them, since naming only those that were accepted would give the verdict away."""
     waiting = project.findings.filter(state=State.OPEN, opinions__gt=0)
-    named = waiting.order_by("id").values_list("id", "title")[:LISTED]
-    return waiting.count(), [(id_, title, "") for id_, title in named]
+    ids = sorted(waiting.values_list("id", flat=True))
+    named = Finding.objects.filter(pk__in=ids[:LISTED]).order_by("id").values_list("id", "title")
+    return len(ids), [(id_, title, "") for id_, title in named]
 
 
 def _detail(outgoing: Outgoing, edit: Edit, admin: bool) -> str:

@@ -54,4 +54,10 @@ class Job(models.Model):
     """When it was last sent to a queue, or its worker last gave a sign of life."""
 
     class Meta:
-        indexes = [models.Index(fields=["state"]), models.Index(fields=["project", "task"])]
+        indexes = [
+            models.Index(fields=["state"]),
+            models.Index(fields=["project", "task"]),
+            models.Index(
+                fields=["project", "id"], condition=~models.Q(title=""), name="listed_jobs"
+            ),
+        ]

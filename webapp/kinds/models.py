@@ -24,7 +24,7 @@ class Approach(models.Model):
     class Meta:
         ordering = ["id"]
         indexes = [
-            models.Index(fields=["project", "cell"]),
+            models.Index(fields=["project", "cell", "lon", "lat", "wanting"]),
             models.Index(fields=["project", "junction"]),
         ]
 

@@ -1,6 +1,7 @@
 """Progress over time, and how each model's proposals were received. For admins only."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import msgspec
 import numpy as np
 from django.db.models import Count, Q, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce, Substr
-from django.db.models.lookups import Exact
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from ml.learning import trials
@@ -17,6 +18,7 @@ from ml.learning.intervals import rate_of
 from webapp.learning.kind import LearningKind
 from webapp.learning.labels import labels_of
 from webapp.learning.models import Trial, name_of
+from webapp.mapdata.sql import bare
 from webapp.review.models import State, Verdict
 from webapp.review.recording import IMPORTED
 
@@ -48,7 +50,7 @@ class _Tally(NamedTuple):
 def progress(kind: LearningKind) -> dict[str, Any]:
     standing = kind.project.decisions.standing().filter(finding__kind=kind.name)
     rows = standing.values_list(_HOUR, _MODEL, "verdict", "automatic").annotate(Count("id"))
-    tallies = [_Tally(*row) for row in rows]
+    tallies = [_Tally(*row) for row in bare(rows)]
     reviewed = [tally for tally in tallies if not tally.automatic]
     return {
         "findings": _timeline(kind, tallies),
@@ -61,7 +63,8 @@ def latest_trial(kind: LearningKind) -> dict[str, Any] | None:
     trial = _trials(kind).order_by("id").last()
     if trial is None:
         return None
-    arms = {name: trials.reception(*columns) for name, columns in _arms(kind, trial).items()}
+    [columns] = _arms(kind, [trial])
+    arms = {name: trials.reception(*own) for name, own in columns.items()}
     return {
         **{name: getattr(trial, name) for name in ("name", "share", "created", "ended")},
         **msgspec.to_builtins(trials.finish(*arms.values())),
@@ -77,10 +80,11 @@ def _timeline(kind: LearningKind, tallies: list[_Tally]) -> list[dict[str, Any]]
     """The findings in each state at the end of each hour in which that changed."""
     changes: dict[str, Counter[str]] = defaultdict(Counter)
     found = kind.project.findings.filter(kind=kind.name).exclude(state=State.GONE)
-    for hour, count in found.values_list(_HOUR).annotate(Count("id")):
+    for hour, count in bare(found.values_list(_HOUR).annotate(Count("id"))):
         changes[hour][State.OPEN] += count
     for hour, _, verdict, _, count in tallies:
-        changes[hour].update({State.OPEN: -count, _STATES[verdict]: count})
+        changes[hour][State.OPEN] -= count
+        changes[hour][_STATES[verdict]] += count
     totals: Counter[str] = Counter(dict.fromkeys([State.OPEN, *_STATES.values()], 0))
     moments = []
     for hour in sorted(changes):
@@ -102,10 +106,10 @@ def _by_model(kind: LearningKind, tallies: list[_Tally]) -> list[dict[str, Any]]
     for tally in tallies:
         said[tally.model][tally.verdict] += tally.decisions
     said.pop(IMPORTED, None)
-    for trial in _trials(kind):
-        if said.pop(trial.name, None):
-            for name, (accepted, *_) in _arms(kind, trial).items():
-                said[name].update(Verdict.ACCEPT if yes else Verdict.REJECT for yes in accepted)
+    for arms in _arms(kind, [trial for trial in _trials(kind) if said.pop(trial.name, None)]):
+        for name, (accepted, *_) in arms.items():
+            hits = int(accepted.sum())
+            said[name].update({Verdict.ACCEPT: hits, Verdict.REJECT: len(accepted) - hits})
     return [
         {"model": name, "decisions": total, "acceptance": msgspec.to_builtins(rate_of(hits, total))}
         for name in sorted(said, key=lambda name: (len(name), name))
@@ -113,22 +117,19 @@ def _by_model(kind: LearningKind, tallies: list[_Tally]) -> list[dict[str, Any]]
     ]
 
 
-def _arms(kind: LearningKind, trial: Trial) -> dict[str, tuple[np.ndarray, ...]]:
-    """The baseline's and then the candidate's columns: accepted, edited and seconds."""
-    decisions = labels_of(kind).filter(Exact(_MODEL, trial.name), created__gte=trial.created)
+def _arms(kind: LearningKind, tests: list[Trial]) -> Iterator[dict[str, tuple[np.ndarray, ...]]]:
+    """For each test, the baseline's and then the candidate's columns: accepted, edited, seconds."""
+    decisions = labels_of(kind).filter(In(_MODEL, [trial.name for trial in tests])).order_by("id")
     flags: tuple[Any, ...] = (Q(verdict=Verdict.ACCEPT), Q(correction__isnull=False))
-    columns = decisions.order_by("id").values_list(
-        "finding__lon", "finding__lat", *flags, "seconds"
-    )
-    rows = np.array(list(columns[:MAX_TRIAL_DECISIONS]), float).reshape(-1, 5)
-    tested = in_share(rows[:, :2], trial.share, trial.secret)
-    return {
-        name: (arm[:, 2] == 1, arm[:, 3] == 1, arm[:, 4])
-        for name, arm in (
-            (name_of(trial.baseline), rows[~tested]),
-            (trial.candidate.name, rows[tested]),
-        )
-    }
+    made: dict[str, list[Any]] = defaultdict(list)
+    columns = decisions.values_list("finding__lon", "finding__lat", *flags, "seconds", _MODEL)
+    for row in bare(columns) if tests else ():
+        made[row[-1]].append(row[:-1])
+    for trial in tests:
+        rows = np.array(made[trial.name][:MAX_TRIAL_DECISIONS], float).reshape(-1, 5)
+        tested = in_share(rows[:, :2], trial.share, trial.secret)
+        arms = {name_of(trial.baseline): rows[~tested], trial.candidate.name: rows[tested]}
+        yield {name: (arm[:, 2] == 1, arm[:, 3] == 1, arm[:, 4]) for name, arm in arms.items()}
 
 
 def _time(hour: str) -> str:

@@ -66,9 +66,14 @@ def in_cells(box: Box) -> Q:
 
 def in_box(box: Box) -> Q:
     """Rows with a `cell` whose `lon` and `lat` are in the box."""
-    after, before = Q(lon__gte=box.west), Q(lon__lte=box.east)
+    return in_cells(box) & between(box)
+
+
+def between(box: Box, prefix: str = "") -> Q:
+    """As `in_box`, for rows that are reached in another way than by their cells."""
+    after, before = Q((f"{prefix}lon__gte", box.west)), Q((f"{prefix}lon__lte", box.east))
     across = after & before if box.west <= box.east else after | before
-    return in_cells(box) & across & Q(lat__range=(box.south, box.north))
+    return across & Q((f"{prefix}lat__range", (box.south, box.north)))
 
 
 def width(box: Box) -> float:

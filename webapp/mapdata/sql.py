@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 
@@ -24,6 +24,15 @@ def listed(numbers: Iterable[Any]) -> str:
 def select(sql: str, *values: Any) -> list[Any]:
     with _executed(sql, values) as cursor:
         return cursor.fetchall()
+
+
+def bare(rows: QuerySet[Any, Any]) -> list[Any]:
+    """A `values_list` as the database gives it: JSON is text, and true may be 1.
+
+    Converting each value takes the ORM longer than the query, once there are thousands.
+    """
+    sql, values = rows.query.sql_with_params()
+    return select(sql, *values)
 
 
 def update(sql: str, *values: Any) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ml.graph.elements import Box, Tags
 from ml.graph.map import Map
-from ml.places.gazetteer import is_place, places_in
+from ml.places.gazetteer import KINDS, is_place, places_in
 from ml.places.proposals import metres_to, name_of
 from ml.places.records import RADIUS_M, Place
 from ml.places.tagging import is_closed, last_checked
@@ -16,8 +16,11 @@ from webapp.mapdata.ranks import Rank
 from webapp.review.models import State
 
 WALK_M = 500
+_FIRST_LOOK_M = 150
 _MOST_LISTED = 30
 _STREETS = {Rank.MAJOR, Rank.SECONDARY, Rank.STREET, Rank.SERVICE}
+_TELLING_KEYS = {*KINDS, *(f"disused:{key}" for key in KINDS)}
+"""Most features are buildings with none of these, and need no closer look."""
 
 
 def places_near(project: Project, box: Box) -> dict[str, Place]:
@@ -45,15 +48,21 @@ def in_sight(lon_lat: Any) -> Box:
 
 def longest_unchecked(project: Project, lon: float, lat: float) -> list[dict[str, Any]]:
     """Open places within a walk. One whose photo awaits a verdict needs no other."""
-    box = box_round([lon, lat], WALK_M)
-    waiting = project.signs.filter(in_box(box), finding__state=State.OPEN)
+    found = _by_last_check(project, lon, lat, _FIRST_LOOK_M)
+    if len(found) == _MOST_LISTED and not found[-1]["checked"]:
+        return found  # none that lies further can go before those that were never checked
+    return _by_last_check(project, lon, lat, WALK_M)
+
+
+def _by_last_check(project: Project, lon: float, lat: float, metres: int) -> list[dict[str, Any]]:
+    waiting = project.signs.filter(in_box(box_round([lon, lat], WALK_M)), finding__state=State.OPEN)
     seen = set(waiting.values_list("place", flat=True))
     listed = [
         described(place, lon, lat)
-        for place in places_near(project, box).values()
+        for place in places_near(project, box_round([lon, lat], metres)).values()
         if place.id not in seen and not is_closed(place.tags)
     ]
-    near = [place for place in listed if place["distance_m"] <= WALK_M]
+    near = [place for place in listed if place["distance_m"] <= metres]
     return sorted(near, key=lambda place: (place["checked"], place["distance_m"]))[:_MOST_LISTED]
 
 
@@ -70,7 +79,7 @@ def described(place: Place, lon: float, lat: float) -> dict[str, Any]:
 
 
 def _is_premises(tags: Tags) -> bool:
-    return is_place(tags) or is_closed(tags)
+    return not _TELLING_KEYS.isdisjoint(tags) and (is_place(tags) or is_closed(tags))
 
 
 def _premises(elements: dict[int, Any]) -> dict[int, Any]:

@@ -74,6 +74,9 @@ class Boxes(ReviewView):
 class Next(ReviewView):
     """Lock the next finding for yourself."""
 
+    takes_turns = True
+    """On SQLite its writes go through two threads of their own."""
+
     @extend_schema(
         parameters=[shapes.QueueFilterSerializer],
         request=shapes.NextSerializer,
@@ -109,6 +112,11 @@ class Findings(ReviewView, generics.ListAPIView):
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         filters = validated(shapes.FindingFilterSerializer, self.request.query_params)
         return self.matching(filters).order_by("-confidence", "id")
+
+    def paginate_queryset(self, queryset: Any) -> list[Finding]:
+        """The ids alone can be sorted from an index, without reading the rows."""
+        ids = super().paginate_queryset(queryset.values_list("id", flat=True)) or []
+        return list(Finding.objects.filter(id__among=set(ids)).order_by(*queryset.query.order_by))
 
 
 class Clusters(ReviewView):
@@ -159,6 +167,7 @@ class Preview(ReviewView):
 class Decide(ReviewView):
     """Accept, reject or skip a finding, or mark it as already fixed or too hard."""
 
+    takes_turns = True
     serializer_class = shapes.DecisionSerializer
 
     @extend_schema(

@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from typing import Any
 
-from django.db.models import Avg, Count, F, Max, Min, QuerySet
-from django.db.models.functions import Floor
+from django.db.models import Aggregate, Avg, BigIntegerField, Count, F, Max, Min, QuerySet
+from django.db.models.functions import Cast, Floor
 
 from ml.graph.elements import Box
 from webapp.mapdata.cells import width
@@ -14,6 +14,18 @@ from webapp.review.presenting import brief
 
 SQUARE_PIXELS = 56
 MAX_SQUARES_ACROSS = 50
+_ROWS = 64
+"""More than a box has, so that a square's column and row make one number."""
+
+
+class _Listed(Aggregate):
+    """A line for each row. Counting them here takes half as long as grouping by them."""
+
+    function = "GROUP_CONCAT"
+    template = "%(function)s(%(expressions)s, '\n')"
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="STRING_AGG")
 
 
 def clusters(findings: QuerySet[Finding], box: Box, zoom: float) -> list[dict[str, Any]]:
@@ -22,43 +34,32 @@ def clusters(findings: QuerySet[Finding], box: Box, zoom: float) -> list[dict[st
     side = SQUARE_PIXELS * 360 / 256 / 2**zoom
     while max(width(box), (box.north - box.south) / squeeze) > side * MAX_SQUARES_ACROSS:
         side *= 2
-    placed = findings.annotate(x=Floor(F("lon") / side), y=Floor(F("lat") / (side * squeeze)))
-    groups = placed.values("x", "y", "state", "sort").annotate(
-        count=Count("id"),
-        first=Min("id"),
-        mean_lon=Avg("lon"),
-        mean_lat=Avg("lat"),
-        west=Min("lon"),
-        south=Min("lat"),
-        east=Max("lon"),
-        north=Max("lat"),
+    square = Floor(F("lon") / side) * _ROWS + Floor(F("lat") / (side * squeeze))
+    squares = list(
+        findings.values(square=Cast(square, BigIntegerField())).annotate(
+            count=Count("id"),
+            first=Min("id"),
+            states=_Listed("state"),
+            sorts=_Listed("sort"),
+            mean_lon=Avg("lon"),
+            mean_lat=Avg("lat"),
+            west=Min("lon"),
+            south=Min("lat"),
+            east=Max("lon"),
+            north=Max("lat"),
+        )
     )
-    squares: dict[tuple[float, float], list[Any]] = {}
-    for group in groups:
-        squares.setdefault((group["x"], group["y"]), []).append(group)
-    alone = [square[0]["first"] for square in squares.values() if _count(square) == 1]
-    singles = Finding.objects.in_bulk(alone)
-    return [_cluster(square, singles.get(square[0]["first"])) for square in squares.values()]
+    singles = Finding.objects.in_bulk([each["first"] for each in squares if each["count"] == 1])
+    return [_cluster(each, singles.get(each["first"])) for each in squares]
 
 
-def _count(square: list[Any]) -> int:
-    return sum(group["count"] for group in square)
-
-
-def _cluster(square: list[Any], single: Finding | None) -> dict[str, Any]:
-    count = _count(square)
-    states: Counter[str] = Counter()
-    sorts: Counter[str] = Counter()
-    for group in square:
-        states[group["state"]] += group["count"]
-        sorts[group["sort"]] += group["count"]
-    edges = {"west": min, "south": min, "east": max, "north": max}
+def _cluster(square: Any, single: Finding | None) -> dict[str, Any]:
     return {
-        "lon": sum(group["mean_lon"] * group["count"] for group in square) / count,
-        "lat": sum(group["mean_lat"] * group["count"] for group in square) / count,
-        "count": count,
-        "states": states,
-        "sorts": sorts,
-        "bbox": [outermost(group[edge] for group in square) for edge, outermost in edges.items()],
+        "lon": square["mean_lon"],
+        "lat": square["mean_lat"],
+        "count": square["count"],
+        "states": Counter(square["states"].split("\n")),
+        "sorts": Counter(square["sorts"].split("\n")),
+        "bbox": [square[edge] for edge in Box._fields],
         "finding": single and brief(single),
     }

@@ -7,22 +7,20 @@ from django.db.models import QuerySet
 from ml.graph.elements import Box, Key, children
 from ml.graph.map import Map
 from webapp.mapdata import parts
-from webapp.mapdata.cells import in_box
+from webapp.mapdata.cells import between
 from webapp.mapdata.changesets import changes_of, map_of
 from webapp.mapdata.models import Changeset, Project
-from webapp.review.models import Decision, Finding
+from webapp.review.models import Decision
 from webapp.review.preview import drawn
 
 _LOOKUPS = {"since": "created__gte", "until": "created__lte"}
 
 
 def chosen(
-    project: Project, decisions: QuerySet[Decision], bbox: Box | None = None, **filters: Any
+    decisions: QuerySet[Decision], bbox: Box | None = None, **filters: Any
 ) -> QuerySet[Decision]:
     if bbox:
-        decisions = decisions.filter(
-            finding__in=Finding.objects.filter(in_box(bbox), project=project)
-        )
+        decisions = decisions.filter(between(bbox, "finding__"))
     given = {
         _LOOKUPS.get(name, name): value for name, value in filters.items() if value is not None
     }

@@ -57,7 +57,7 @@ class _HistoryView(ReviewView):
         if filters.pop("mine", False):
             filters["user"] = self.user
         seen = self.get_queryset().filter(opinions.seen_by(self.user))
-        return history.chosen(self.project, seen, **filters)
+        return history.chosen(seen, **filters)
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         return self.visible()
@@ -141,8 +141,6 @@ class UndoBatch(_HistoryView):
             self.require(Role.ADMIN)
         # Opinions that are hidden from the admin go too, unless choosing would give them away.
         among = self.visible() if "verdict" in wanted else self.get_queryset()
-        batch = history.chosen(
-            self.project, among.filter(user=self.user) if own else among, **wanted
-        )
+        batch = history.chosen(among.filter(user=self.user) if own else among, **wanted)
         title = f"Undo decisions of {wanted['username']}"
         return accepted(undoing.start_batch(self.project, self.user, batch, title))

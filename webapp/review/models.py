@@ -7,7 +7,7 @@ from ml.graph.edits import Edit
 from webapp.mapdata.models import Changeset, Project
 
 _unpack_edits = msgspec.msgpack.Decoder(list[Edit]).decode
-_FILTERED = ("kind", "sort", "network", "model", "opinions", "hard")
+_FILTERED = ("confidence", "kind", "sort", "network", "model", "opinions", "hard")
 NOBODY = "(automatic)"
 """The author of what no person did. No account can have this name."""
 
@@ -68,9 +68,12 @@ class Finding(models.Model):
     class Meta:
         # Each holds all that the filters ask about, so that counting reads no rows.
         indexes = [
-            models.Index(fields=["project", "state", "-priority", "id", "confidence", *_FILTERED]),
+            models.Index(fields=["project", "state", "-priority", "id", "created", *_FILTERED]),
+            models.Index(fields=["project", "cell", "state", "priority", "lon", "lat", *_FILTERED]),
             models.Index(
-                fields=["project", "cell", "state", "confidence", "lon", "lat", *_FILTERED]
+                fields=["project", "kind", "state"],
+                condition=models.Q(box__isnull=False),
+                name="drawn_findings",
             ),
             models.Index(
                 fields=["project", "locked_until"],

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ml.errors import InputError
 from webapp.accounts.models import User
@@ -22,6 +22,7 @@ NEEDS = {
     "third": Q(opinions=2, hard=False),
     "expert": Q(hard=True),
 }
+_DONE = (State.ACCEPTED, State.REJECTED, State.FIXED)
 _MAX_TRIES = 50
 _LOOKUPS = {"min_confidence": "confidence__gte", "max_confidence": "confidence__lte"}
 
@@ -33,21 +34,24 @@ def filtered(project: Project, filters: dict[str, Any]) -> QuerySet[Finding]:
 
 
 def progress(findings: QuerySet[Finding]) -> dict[str, int]:
-    return _progress(dict(findings.order_by().values_list("state").annotate(Count("id"))))
+    """Two counts, since one that groups by state tempts SQLite to the index that has no places."""
+    return {
+        "open": findings.filter(state=State.OPEN).count(),
+        "done": findings.filter(state__in=_DONE).count(),
+    }
 
 
 def counts(findings: QuerySet[Finding], user: User) -> dict[str, int]:
     """Among the open ones: those that the user skipped or gave an opinion on, and the hard."""
-    states = findings.order_by().values_list("state")
-    tally = list(states.annotate(Count("id"), marked=Count("id", filter=Q(hard=True))))
-    on_open = Exists(findings.filter(pk=OuterRef("finding"), state=State.OPEN))
+    still_open = findings.filter(state=State.OPEN)
+    on_open = Exists(still_open.filter(pk=OuterRef("finding")))
     own = Decision.objects.filter(Q(provisional=True) | Q(verdict=Verdict.SKIP), on_open, user=user)
     passed = set(own.filter(undone_at=None).values_list("finding", "provisional"))
     waiting = {finding for finding, provisional in passed if provisional}
-    return _progress({state: count for state, count, _ in tally}) | {
+    return progress(findings) | {
         "skipped": len({finding for finding, _ in passed} - waiting),
         "waiting": len(waiting),
-        "hard": sum(marked for state, _, marked in tally if state == State.OPEN),
+        "hard": still_open.filter(hard=True).count(),
     }
 
 
@@ -86,11 +90,6 @@ def _picker(project: Project, filters: dict[str, Any], user: User) -> Picker:
     for box in areas.of_others(project, user):
         picker.outside(box)
     return picker
-
-
-def _progress(states: dict[str, int]) -> dict[str, int]:
-    states.pop(State.GONE, None)
-    return {"open": states.pop(State.OPEN, 0), "done": sum(states.values())}
 
 
 def _condition(name: str, value: Any) -> Q:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml import findings
@@ -81,8 +82,11 @@ def renew_imported(kind: Kind, row: Finding, new: findings.Finding | None) -> No
 
 def close(rows: Sequence[Finding]) -> None:
     for batch in batches((row.pk for row in rows), 500):
-        undecided = Finding.objects.filter(pk__in=batch, state__in=_UNDECIDED)
-        undecided.update(state=State.GONE, revised=timezone.now())
+        close_all(Finding.objects.filter(id__among=set(batch)))
+
+
+def close_all(chosen: QuerySet[Finding]) -> None:
+    chosen.filter(state__in=_UNDECIDED).update(state=State.GONE, revised=timezone.now())
 
 
 def save(kind: Kind, pairs: Sequence[Pair], model: str = "") -> None:

@@ -2,11 +2,16 @@
 
 from typing import Any
 
+import msgspec
+
 from ml.routes.features import table_of
 from ml.routes.models import MODELS, learn
 from ml.routes.predictor import Predictor
 from webapp.accounts.models import User
+from webapp.mapdata.sql import bare
 from webapp.routes.models import Route
+
+_JSON_FIELDS = ("ratings", "measures", "outline")
 
 
 def models_of(user: User, name: str) -> dict[str, Predictor]:
@@ -17,8 +22,12 @@ def models_of(user: User, name: str) -> dict[str, Predictor]:
 
 
 def listed(user: User, name: str) -> list[dict[str, Any]]:
-    fields = ("id", "parent", "name", "ratings", "measures", "outline")
-    routes = [{**row, "predictions": {}} for row in user.routes.order_by("id").values(*fields)]
+    rows = user.routes.order_by("id").values_list("id", "parent", "name", *_JSON_FIELDS)
+    routes = [
+        {"id": id_, "parent": parent, "name": title, "predictions": {}}
+        | dict(zip(_JSON_FIELDS, map(msgspec.json.decode, texts), strict=True))
+        for id_, parent, title, *texts in bare(rows)
+    ]
     table = table_of([route["measures"] for route in routes])
     for quality, model in learn(MODELS[name], table, [r["ratings"] for r in routes]).items():
         for route, prediction in zip(routes, model.predict(table), strict=True):

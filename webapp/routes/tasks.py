@@ -89,11 +89,12 @@ def check(run: Run) -> dict[str, Any]:
 def _add_tracks(run: Run, source: Source) -> None:
     """Each file of an archive is a route. The upload's row stays only if it has notes."""
     unpacker, routes, notes = Unpacker(source.path), list[Route](), list[str]()
+    areas = _terrain_of(source.user).areas
     for file in unpacker.files():
         run.progress(f"Reading {source.name}", unpacker.done)
         name = route_name(file.name if source.name.lower().endswith(".zip") else source.name)
         try:
-            line, more = read_line(file)
+            line, more = read_line(file, areas)
         except InputError as error:
             notes.append(str(error))
             continue
