@@ -50,7 +50,9 @@ def _check_root(path: Path, roots: Collection[str], kind: str) -> None:
 
 
 def _streamed(path: Path, names: set[str], whole: Collection[str]) -> Iterator[tuple[str, Element]]:
-    root, held, size = None, None, 0
+    root: Element | None = None
+    held: Element | None = None
+    size = 0
     for events in _parsed(path, events=("start", "end"), tag=[f"{{*}}{name}" for name in names]):
         for event, element in events:
             if event == "end":

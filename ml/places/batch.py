@@ -6,10 +6,14 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+
+from ml.errors import InputError
+from ml.geo.positions import SWAPPED, seem_swapped
 from ml.places.archive import Archive
 from ml.places.models import searches_everywhere
 from ml.places.nearby import Surroundings
-from ml.places.queries import Query, refuse_swapped
+from ml.places.queries import Query
 from ml.places.records import Matcher, Place, Sign
 from ml.tables.writing import write_table
 
@@ -23,7 +27,7 @@ def match_all(
 ) -> Generator[list[Sign], None, None]:
     """Each photo's signs, in order. Close it to stop early."""
     surroundings, everywhere = Surroundings(places), searches_everywhere(matcher)
-    refuse_swapped(places, queries)
+    _refuse_swapped(surroundings, queries)
     with ExitStack() as index, ExitStack() as threads:
         archive = Archive(places, matcher, _workers(threads), index)
 
@@ -46,6 +50,14 @@ def write_matches(
                 rows.append([query.name, rank, id_, round(float(chance), 4), *read * thorough])
     header = [*_COLUMNS, *("sign", "text", *_DETAILS) * thorough]
     write_table(path, header, rows, keys=("photo", "place_id"))
+
+
+def _refuse_swapped(surroundings: Surroundings, queries: Sequence[Query]) -> None:
+    """Every photo would otherwise show a new place, for certain."""
+    has_places = np.vectorize(lambda lon, lat: bool(surroundings.of(lon, lat)), [bool])
+    lon, lat = np.reshape([(query.lon, query.lat) for query in queries], (-1, 2)).T
+    if seem_swapped(lon, lat, has_places):
+        raise InputError(f"No place lies near any photo; in one of the two files, {SWAPPED}")
 
 
 def _ranked(sign: Sign) -> list[tuple[str, float]]:

@@ -2,17 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ml.errors import InputError
-from ml.geo.positions import SWAPPED, seem_swapped
-from ml.places.nearby import Surroundings
 from ml.places.photos import SUFFIXES, open_photo, read_facts
-from ml.places.records import Place, Shot
+from ml.places.records import Shot
 from ml.tables.names import file_beside, loose
 from ml.tables.rows import read_table
 
@@ -65,14 +63,6 @@ def read_truth(path: Path, photos: Collection[str] = ()) -> dict[str, set[str]]:
         photo = name if name in exact else alike.get(loose(name), name)
         truth[photo].update(filter(None, map(str.strip, ids.split(";"))))
     return dict(truth)
-
-
-def refuse_swapped(places: Sequence[Place], queries: Sequence[Query]) -> None:
-    """Every photo would otherwise show a new place, for certain."""
-    near = Surroundings(places).of
-    lon, lat = np.reshape([(query.lon, query.lat) for query in queries], (-1, 2)).T
-    if seem_swapped(lon, lat, np.vectorize(lambda *at: bool(near(*at)), [bool])):
-        raise InputError(f"No place lies near any photo; in one of the two files, {SWAPPED}")
 
 
 def _from_table(path: Path) -> list[Query]:

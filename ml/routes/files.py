@@ -133,6 +133,6 @@ def _explains(name: str, header: list[str]) -> bool:
 def _ratings(table: Table, column: str) -> list[int]:
     """0 where there is none."""
     ratings = table.integers(column, optional=True)
-    for row in np.flatnonzero((ratings < 1) | (ratings > 5)):
+    for row in np.flatnonzero((ratings < 1) | (ratings > 5)).tolist():
         raise table.error(row, f"{column} is {ratings[row]:g}, and ratings go from 1 to 5")
     return np.nan_to_num(ratings).astype(int).tolist()

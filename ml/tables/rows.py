@@ -106,7 +106,7 @@ class Table:
         for name, thing in known:
             exact[name].add(thing)
             alike[loose(name)].add(thing)
-        found = []
+        found: list[Named] = []
         for row, text in enumerate(self.texts(column)):
             if len(things := exact.get(text) or alike[loose(text)]) != 1:
                 self.ids(column)

@@ -93,7 +93,7 @@ def _is_long(cell):
 _POSITIONS = {
     "swapped": (
         _placed(lambda lon, lat: (lat, f"1{lon}")),
-        "seem to be swapped|node 1 is not in degrees",
+        "seem to be swapped",
     ),
     "projected": (
         _placed(lambda lon, lat: ("686200.5", "5330900.5")),

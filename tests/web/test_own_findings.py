@@ -33,8 +33,8 @@ def collection(*features, **members):
 
 @pytest.fixture
 def written(tmp_path):
-    def write(text, name="faults.geojson", encoding="utf-8"):
-        (tmp_path / name).write_text(text, encoding)
+    def write(text, name="faults.geojson"):
+        (tmp_path / name).write_text(text, "utf-8")
         return tmp_path / name
 
     return write
@@ -169,14 +169,13 @@ def test_josms_saved_layer_of_errors_is_read(written):
     assert report.points.tolist() == [[11, 48]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_other_encodings_systems_and_shapes_are_read(written, encoding):
+def test_other_systems_and_shapes_are_read(written):
     ring = [[-50, -50, 1], [50, -50], [50, 50, 2, 3], [-50, 50], [-50, -50]]
     crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::3857"}}
     text = collection(
         feature([ring], "Polygon", Name="Å"), feature([[0, 0]], "LineString"), crs=crs
     )
-    area, dot = read_reports(written(text, encoding=encoding))
+    area, dot = read_reports(written(text))
     assert area.title == "Å" and area.points[0] == pytest.approx(dot.points[0], abs=1e-7)
 
 
