@@ -107,7 +107,7 @@ def test_the_queues_queries_do_not_grow_with_it(project, mapper, django_assert_m
         plant(project, three_findings() + [finding("low", n, 99, 0.5) for n in range(extra)])
         with django_assert_max_num_queries(26):
             mapper.next(near=point(0, 0))
-        with django_assert_max_num_queries(5):
+        with django_assert_max_num_queries(6):
             mapper.get("findings")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from django.db.models import Case, F, When
 from django.db.models.functions import Abs, Coalesce
@@ -17,7 +18,7 @@ from webapp.jobs.runner import Run
 from webapp.mapdata import parts
 from webapp.mapdata.changesets import map_of
 from webapp.mapdata.models import Project
-from webapp.mapdata.rows import unpack_element
+from webapp.mapdata.rows import unpack_element, unpack_shape
 
 
 def source_of(project: Project) -> Path:
@@ -26,17 +27,26 @@ def source_of(project: Project) -> Path:
 
 
 def write_whole_map(run: Run, path: Path) -> list[str]:
+    """Only a map that came from a layer or a mask is held in memory, as it was for its import."""
+    from ml.geo.layers.writing import write_tagged
+
     layer = map_of(run.project)
     with closing(_elements(run)) as elements:  # SQLite cannot record a failure while it reads
         if is_osm(path):
-            write_osm(elements, path, layer.bounds_box)
+            write_osm((each[:2] for each in elements), path, layer.bounds_box)
             return []
-        map_ = Map.of(elements, layer.bounds_box)
+        if layer.format == "osm":
+            return write_tagged(((key, it, _points(shape)) for key, it, shape in elements), path)
+        map_ = Map.of((each[:2] for each in elements), layer.bounds_box)
     map_.meta = layer.meta
     return write_map(map_, path, source_of(run.project))
 
 
-def _elements(run: Run) -> Generator[tuple[Key, Element]]:
+def _points(shape: Any) -> list[list[float]]:
+    return unpack_shape(shape).tolist() if shape else []
+
+
+def _elements(run: Run) -> Generator[tuple[Key, Element, Any]]:
     """Under OpenStreetMap's ids, in its order. It is one query, so edits meanwhile do not show."""
     features = parts.features(map_of(run.project))
     total = features.count()
@@ -47,8 +57,9 @@ def _elements(run: Run) -> Generator[tuple[Key, Element]]:
         Case(When(known_as__gt=0, then=1), default=0),
         Abs("known_as"),
     )
-    rows = ordered.values_list("type", "key", "base_version", "data").iterator(10_000)
-    for number, (type_, key, version, data) in enumerate(rows):
+    rows = ordered.values_list("type", "key", "base_version", "data", "shape").iterator(10_000)
+    for number, (type_, key, version, data, shape) in enumerate(rows):
         if number % 5000 == 0:
             run.progress("Writing the map", 0.9 * number / total)
-        yield (type_, ids.get((type_, key), key)), stamped(unpack_element(data), ids, version)
+        element = stamped(unpack_element(data), ids, version)
+        yield (type_, ids.get((type_, key), key)), element, shape

@@ -3,9 +3,9 @@
 import shutil
 import tempfile
 import zipfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import datetime, timedelta
-from itertools import count
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,12 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ml.errors import InputError
 from ml.files import whole_file
 from ml.geo.layers.archive import staged
-from ml.geo.layers.features import LINES, Layer, properties_of, type_of
+from ml.geo.layers.columns import Table
+from ml.geo.layers.features import LINES, Feature, Layer, type_of
 from ml.geo.layers.fields import text_of
 from ml.geo.layers.ogr_reading import warnings_as_notes
 
-_MAX_FIELDS = 200
+_BATCH = 50_000
 _SIBLINGS = {"Point": "_points", "MultiPoint": "_multipoints", "Polygon": "_polygons"}
 _SIBLINGS["MultiPolygon"] = _SIBLINGS["Polygon"]
 _FIXED_DATE = {"OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z"}
@@ -57,18 +58,14 @@ def _package(layer: Layer, folder: Path, source: Path | None) -> Path:
     path = folder / "roads.gpkg"
     if source and source.suffix.lower() == ".gpkg":
         (path,) = staged(source, folder)
-    columns = _columns(layer)
-    taken = {name.lower() for name in columns}
+    table = Table(layer)
     options = {"FID": "fid", "GEOMETRY_NAME": "geom", **layer.schema.columns}
-    for option in options:
-        while options[option].lower() in taken:
-            options[option] += "_"
+    options = {option: table.unused(name) for option, name in options.items()}
     if layer.schema.columns:
-        ids = [feature.get("id") for feature in layer.features]
-        unused = count(max((id_ for id_ in ids if id_ is not None), default=0) + 1)
-        columns[options["FID"]] = ("int64", [next(unused) if id_ is None else id_ for id_ in ids])
+        table.number_in(options["FID"])
     name = layer.schema.name or "roads"
-    _write(layer, columns, path, driver="GPKG", layer=name, layer_options=options)
+    size = None if layer.schema.columns else _BATCH
+    _write(layer, table, size, path, driver="GPKG", layer=name, layer_options=options)
     return path
 
 
@@ -84,7 +81,7 @@ def _shapefiles(layer: Layer, folder: Path) -> list[str]:
     for ending, features in groups.items():
         part = Layer(features, layer.schema)
         options = {"DBF_DATE_LAST_UPDATE": "2000-01-01"}
-        _write(part, _columns(part), folder / f"roads{ending}.shp", layer_options=options)
+        _write(part, Table(part), None, folder / f"roads{ending}.shp", layer_options=options)
         if ending:
             notes.append(f"The {ending[1:]} are in a Shapefile whose name ends in {ending}.")
     return notes
@@ -97,74 +94,41 @@ def _zip(folder: Path, target: Path) -> None:
             archive.writestr(member, part.read_bytes(), zipfile.ZIP_DEFLATED)
 
 
-def _write(
-    layer_: Layer, columns: dict[str, tuple[str, list[Any]]], path: Path, **options: Any
-) -> None:
+def _write(layer_: Layer, table: Table, size: int | None, path: Path, **options: Any) -> None:
+    """So many features at a time, or else all at once."""
+    features, options = iter(layer_.features), options | {"crs": layer_.schema.crs}
+    _write_batch(list(islice(features, size)), table, path, **options)
+    while batch := list(islice(features, size)):
+        _write_batch(batch, table, path, append=True, **options)
+
+
+def _write_batch(features: list[Feature], table: Table, path: Path, **options: Any) -> None:
     shapes = [
-        shapely.geometry.shape(feature["geometry"]) if feature.get("geometry") else None
-        for feature in layer_.features
+        shapely.geometry.shape(f["geometry"]) if f.get("geometry") else None for f in features
     ]
-    zones = {
-        name: np.array([_zone(value) for value in values])
-        for name, (dtype, values) in columns.items()
-        if dtype == "datetime64[ms]"
-    }
+    arrays, blanks, zones = [], [], {}
+    for name, cells in table.cells(features).items():
+        rows, values, dtype = list(cells), list(cells.values()), table.types[name]
+        arrays.append(_spread(_array(dtype, values), rows, len(features)))
+        blanks.append(~_spread(np.ones(len(rows), bool), rows, len(features)))
+        if dtype == "datetime64[ms]":
+            zones[name] = _spread(np.array([*map(_zone, values)], int), rows, len(features))
     pyogrio.raw.write(
         path,
         shapely.to_wkb(np.array(shapes, object)),
-        [_array(dtype, values) for dtype, values in columns.values()],
-        list(columns),
-        [np.array([value is None for value in values]) for _, values in columns.values()],
-        geometry_type=_geometry_type([shape for shape in shapes if shape], layer_),
-        crs=layer_.schema.crs,
+        arrays,
+        list(table.types),
+        blanks,
+        geometry_type=table.geometry_type,
         gdal_tz_offsets=zones,
         **options,
     )
 
 
-def _geometry_type(shapes: list[shapely.Geometry], layer: Layer) -> str:
-    kinds = {shape.geom_type for shape in shapes}
-    if layer.schema.columns and layer.schema.geometry_type:
-        return layer.schema.geometry_type
-    if len({kind.removeprefix("Multi") for kind in kinds}) != 1 or "GeometryCollection" in kinds:
-        return "Unknown"
-    return max(kinds, key=len) + (" Z" if shapely.has_z(shapes).any() else "")
-
-
-def _columns(layer: Layer) -> dict[str, tuple[str, list[Any]]]:
-    """Each field's type and values. Past `_MAX_FIELDS`, the rarer go into one field of JSON."""
-    rows = [properties_of(feature) for feature in layer.features]
-    types = dict(layer.schema.types)
-    counts = Counter(name for row in rows for name in row if name not in types)
-    rare = set()
-    if len(counts) > _MAX_FIELDS:
-        common = counts.most_common(_MAX_FIELDS)
-        rare = set(counts) - {name for name, uses in common if uses > len(rows) / 100}
-    named = [
-        (name, [row.get(name) for row in rows]) for name in (*types, *counts) if name not in rare
-    ]
-    if rare:
-        named.append(
-            ("other_tags", [{k: row[k] for k in row if k in rare} or None for row in rows])
-        )
-    if not layer.schema.geometry_type and any("id" in feature for feature in layer.features):
-        named.append(("id", [feature.get("id") for feature in layer.features]))
-    columns: dict[str, tuple[str, list[Any]]] = {}
-    for name, values in named:
-        dtype = types.get(name) or _type_of(values)
-        while name.lower() in map(str.lower, columns):
-            name += "_"
-        columns[name] = (dtype, values)
-    return columns
-
-
-def _type_of(values: list[Any]) -> str:
-    kinds = {type(value) for value in values if value is not None}
-    if kinds == {int}:
-        return "int64" if all(abs(value or 0) < 2**63 for value in values) else "object"
-    if kinds == {bool}:
-        return "bool"
-    return "float64" if kinds and kinds <= {int, float} else "object"
+def _spread(values: np.ndarray, rows: list[int], size: int) -> np.ndarray:
+    column = np.full(size, None) if values.dtype == object else np.zeros(size, values.dtype)
+    column[rows] = values
+    return column
 
 
 def _array(dtype: str, values: list[Any]) -> np.ndarray:
@@ -172,7 +136,7 @@ def _array(dtype: str, values: list[Any]) -> np.ndarray:
         times = [value and datetime.fromisoformat(value).replace(tzinfo=None) for value in values]
         return np.array(times, dtype)
     if dtype in ("object", "bytes"):
-        return np.array([None if value is None else _text(value) for value in values], object)
+        return np.array([*map(_text, values)], object)
     return np.array([value or 0 for value in values], dtype)
 
 

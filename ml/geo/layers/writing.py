@@ -1,9 +1,12 @@
 """A map as a layer. Features that were read from a layer and not edited go out as they came."""
 
+import math
+import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import msgspec
 import numpy as np
@@ -24,30 +27,57 @@ from ml.geo.layers.features import (
 from ml.geo.layers.geojson import write_geojson
 from ml.geo.layers.noding import Position
 from ml.geo.layers.reading import to_positions
-from ml.graph.elements import Node, Tags, Way
+from ml.graph.elements import Element, Key, Node, Tags, Way
 from ml.graph.map import Map
 
 _AREAS = ("building", "landuse", "leisure", "amenity", "water", "area")
 
 
+Shaped = tuple[Key, Element, Coordinates]
+"""With a way's points, which are not numbers where the map lacks its nodes."""
+
+
 def write_layer(map_: Map, path: Path, source: Path | None) -> list[str]:
-    if "layer" in map_.meta:
-        schema = msgspec.convert(map_.meta["layer"], Schema)
-        projection = Projection(schema.crs or DEGREES, path.name)
-        layer = Layer(_Restorer(map_, schema, projection).features(), schema)
-        if is_geojson(path) and schema.members is None and schema.crs not in (None, DEGREES):
-            layer.features = [_in_degrees(feature, projection) for feature in layer.features]
-        layer.schema = replace(schema, crs=schema.crs or DEGREES)
-    else:
-        layer = Layer(list(_features_from_tags(map_)), Schema(crs=DEGREES))
-        if map_.relations:
-            layer.notes.append(f"A layer has no relations; {len(map_.relations):,} were left out.")
+    if "layer" not in map_.meta:
+        return write_tagged(_shaped(map_), path)
+    schema = msgspec.convert(map_.meta["layer"], Schema)
+    projection = Projection(schema.crs or DEGREES, path.name)
+    features = _Restorer(map_, schema, projection).features()
+    if is_geojson(path) and schema.members is None and schema.crs not in (None, DEGREES):
+        features = [_in_degrees(feature, projection) for feature in features]
+    return _write(Layer(features, replace(schema, crs=schema.crs or DEGREES)), path, source)
+
+
+def write_tagged(elements: Iterable[Shaped], path: Path) -> list[str]:
+    """A map that was never a layer. Its features wait on disk, so it may be of any size."""
+    relations = 0
+    with tempfile.TemporaryFile() as file:
+        for key, element, points in elements:
+            relations += key[0] == "relation"
+            if feature := _feature(key, element, points):
+                file.write(msgspec.json.encode(feature) + b"\n")
+        notes = _write(Layer(cast(Any, _Spooled(file)), Schema(crs=DEGREES)), path, None)
+    return [f"A layer has no relations; {relations:,} were left out."] * bool(relations) + notes
+
+
+class _Spooled:
+    """Features that can be read again and again, which is all that the writers ask of a list."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+
+    def __iter__(self) -> Iterator[Feature]:
+        self.file.seek(0)
+        return map(msgspec.json.decode, self.file)
+
+
+def _write(layer: Layer, path: Path, source: Path | None) -> list[str]:
     if is_geojson(path):
         write_geojson(layer, path)
-        return layer.notes
+        return []
     from ml.geo.layers.ogr_writing import write_ogr
 
-    return layer.notes + write_ogr(layer, path, source)
+    return write_ogr(layer, path, source)
 
 
 def _in_degrees(feature: Feature, projection: Projection) -> Feature:
@@ -62,24 +92,25 @@ def _in_degrees(feature: Feature, projection: Projection) -> Feature:
     return {**feature, "geometry": shapely.geometry.mapping(shape)}
 
 
-def _features_from_tags(map_: Map) -> Iterator[Feature]:
-    """Ways and tagged nodes. A way that lacks some of its nodes keeps the runs between."""
+def _shaped(map_: Map) -> Iterator[Shaped]:
+    for key, element in map_.elements():
+        nodes = map(map_.nodes.get, element.nodes if isinstance(element, Way) else ())
+        yield key, element, [[n.lon, n.lat] if n else [math.nan] * 2 for n in nodes]
+
+
+def _feature(key: Key, element: Element, points: Coordinates) -> Feature | None:
+    """For a way or a tagged node. A way that lacks some of its nodes keeps the runs between."""
     geometry: dict[str, Any]
-    for (type_, id_), element in map_.elements():
-        if isinstance(element, Node) and element.tags:
-            geometry = {"type": "Point", "coordinates": [element.lon, element.lat]}
-        elif isinstance(element, Way) and (runs := _runs(map_, element)):
-            geometry = _lines(runs, len(runs) > 1)
-            if len(runs) == 1 and len(runs[0]) > 3 and _is_area(element.tags, runs[0]):
-                geometry = {"type": "Polygon", "coordinates": runs}
-        else:
-            continue
-        yield {
-            "type": "Feature",
-            "id": f"{type_}/{id_}",
-            "properties": element.tags,
-            "geometry": geometry,
-        }
+    if isinstance(element, Node) and element.tags:
+        geometry = {"type": "Point", "coordinates": [element.lon, element.lat]}
+    elif points and (runs := _runs(points)):
+        geometry = _lines(runs, len(runs) > 1)
+        if len(runs) == 1 and len(runs[0]) > 3 and _is_area(element.tags, runs[0]):
+            geometry = {"type": "Polygon", "coordinates": runs}
+    else:
+        return None
+    id_ = f"{key[0]}/{key[1]}"
+    return {"type": "Feature", "id": id_, "properties": element.tags, "geometry": geometry}
 
 
 def _is_area(tags: Tags, points: Coordinates) -> bool:
@@ -87,13 +118,8 @@ def _is_area(tags: Tags, points: Coordinates) -> bool:
     return tagged and points[0] == points[-1]
 
 
-def _runs(map_: Map, way: Way) -> list[Coordinates]:
-    runs: list[Coordinates] = [[]]
-    for node in map(map_.nodes.get, way.nodes):
-        if node is None:
-            runs.append([])
-        else:
-            runs[-1].append([node.lon, node.lat])
+def _runs(points: Coordinates) -> list[Coordinates]:
+    runs = (list(run) for lost, run in groupby(points, lambda p: math.isnan(p[0])) if not lost)
     return [run for run in runs if len(run) > 1]
 
 
