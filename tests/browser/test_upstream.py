@@ -36,4 +36,5 @@ def test_a_drawn_box_is_downloaded_and_refreshed(open_page, tmp_path, database_u
         page.get_by_role("button", name="Use it, and delete what it lacks").click()
         expect(page.locator("#uploads")).to_contain_text("2 deleted")
         expect(page.locator("#uploads")).to_contain_text("2 ways")
-        page.goto("about:blank")
+        page.expected.append("WebSocket")
+    expect(page.locator("#offline")).to_be_visible()

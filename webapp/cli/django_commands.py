@@ -9,9 +9,10 @@ from webapp.cli.installation import data_option, open_installation, start_django
 
 
 def _command(name: str, prepare: Callable[[Path | None], None], summary: str) -> click.Command:
+    """Without a summary, Django answers --help."""
     passing_on = {"ignore_unknown_options": True}
 
-    @click.command(name, help=summary, add_help_option=False, context_settings=passing_on)
+    @click.command(name, help=summary, add_help_option=bool(summary), context_settings=passing_on)
     @data_option
     @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
     def command(data: Path | None, arguments: tuple[str]) -> None:
@@ -23,8 +24,14 @@ def _command(name: str, prepare: Callable[[Path | None], None], summary: str) ->
     return command
 
 
-changepassword = _command("changepassword", open_installation, "Set the password of an account.")
-createsuperuser = _command("createsuperuser", open_installation, "Add an admin of all projects.")
+changepassword = _command(
+    "changepassword", open_installation, "Set the password of an account. Give its name."
+)
+createsuperuser = _command(
+    "createsuperuser",
+    open_installation,
+    "Add an admin of all projects. It asks for a name and a password.",
+)
 
 
 def core_command(name: str) -> click.Command | None:

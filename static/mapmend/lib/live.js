@@ -13,7 +13,9 @@ let latest;
 
 function connect() {
   const socket = new WebSocket(location.origin.replace("http", "ws") + P.replace("/api", "/ws"));
+  socket.onerror = () => ($("#offline").hidden = false);
   socket.onmessage = ({ data }) => {
+    $("#offline").hidden = true;
     latest = JSON.parse(data);
     for (const listener of listeners) listener(latest);
   };

@@ -60,6 +60,7 @@ export function showOverpass(project, { configured, refusal, max_km2 }) {
   maxKm2 = max_km2;
   form.hidden = Boolean(project.map) && project.map.format !== "osm";
   $("#overpass-refusal").textContent = refusal;
+  $("#overpass-refusal").className = configured ? "notice" : "hint";
   $("#overpass-refusal").hidden = !refusal;
   for (const button of $$(".spread button", form)) button.hidden = !configured || project.demo;
 }
