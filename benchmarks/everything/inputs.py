@@ -39,7 +39,7 @@ class Inputs:
     folder: Path
     towns: int
     trips: int
-    """In each of the first ten towns."""
+    """In each of the first five towns."""
     pixels: int
     """Along a side of the GeoTIFF."""
     photos_taken: int
@@ -63,7 +63,7 @@ class Inputs:
     @cached_property
     def traces(self) -> Path:
         one = simulate(*self._town, np.random.default_rng(SEED), self.trips)
-        copy, row = np.divmod(np.arange(len(one) * min(self.towns, 10)), len(one))
+        copy, row = np.divmod(np.arange(len(one) * min(self.towns, 5)), len(one))
         columns = {
             "trip": one.trip[row] + copy * one.trips,
             "time": one.time[row].astype("datetime64[s]"),

@@ -27,6 +27,8 @@ from webapp.mapdata.models import Project
 
 BACKGROUND = {"type": "xyz", "name": "Aerial", "url": "https://tiles.example/{z}/{x}/{y}"}
 _DECISIONS = 24
+_FIRST_TOWNS = "kind=roads&bbox=-30.016,44.991,-29.952,45.026"
+"""Four of them. The time that retraining takes grows with the area that was reviewed."""
 _WORK = """
 from webapp.jobs.runner import run_job
 while job := Job.objects.filter(state="queued").order_by("id").first():
@@ -59,7 +61,7 @@ class Scene:
     def furnish(self) -> None:
         """One row of each sort, made as a user would make it."""
         for number in range(_DECISIONS):
-            self.decide("reject" if number % 3 == 0 else "accept")
+            self.decide("reject" if number % 3 == 0 else "accept", _FIRST_TOWNS)
         self.site.add_member(self.project.pk, "mapper")
         self.post("invitations", role="mapper")
         self.post("backgrounds", **BACKGROUND)
@@ -72,7 +74,7 @@ class Scene:
             name, _, position = row.partition(",")
             self.send("photos", self.inputs.folder / name, position=position)
         self.site.shell(_WORK)
-        self.decide("accept", "places")
+        self.decide("accept", "kind=places")
         self.post("archive")
         self.site.shell(_WORK)
 
@@ -89,19 +91,19 @@ class Scene:
         cancel(Job.objects.filter(state__in=ACTIVE))
         return result
 
-    def finding(self, kind: str = "roads") -> dict[str, Any]:
+    def finding(self, query: str = "kind=roads") -> dict[str, Any]:
         """The next that has a proposal."""
         held: list[int] = []
-        while not (found := self.post(f"next?kind={kind}", held=held)["finding"])["proposals"]:
+        while not (found := self.post(f"next?{query}", held=held)["finding"])["proposals"]:
             held.append(found["id"])
         return self.idle(found)
 
-    def verdict(self, verdict: str, kind: str = "roads") -> tuple[int, dict[str, Any]]:
-        finding, said = self.finding(kind), {"request_id": str(uuid.uuid4()), "verdict": verdict}
+    def verdict(self, verdict: str, query: str = "kind=roads") -> tuple[int, dict[str, Any]]:
+        finding, said = self.finding(query), {"request_id": str(uuid.uuid4()), "verdict": verdict}
         return finding["id"], said | {"proposal": finding["proposals"][0]["id"]}
 
-    def decide(self, verdict: str, kind: str = "roads") -> int:
-        finding, said = self.verdict(verdict, kind)
+    def decide(self, verdict: str, query: str = "kind=roads") -> int:
+        finding, said = self.verdict(verdict, query)
         return self.idle(self.post(f"findings/{finding}/decisions", **said)["id"])
 
     @cached_property
