@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from webapp.accounts import services
 from webapp.accounts.models import User
 
-_NAME = "Letters and digits, with no spaces. It may hold . _ - + and @."
+_NAME = "Letters and digits, with no spaces. An email address will do."
 _PASSWORD = "At least 8 characters. Not a common password, and not only digits."
 
 
