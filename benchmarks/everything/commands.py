@@ -50,7 +50,7 @@ CROWDED = [
     *(f"export {{s.name}} -o {{out}}/map.{ending}" for ending in ("pbf", "geojson", "gpkg")),
     "export {s.name} --findings -o {out}/findings.geojson",
     "export {s.name} --controls -o {out}/controls.csv",
-    "createsuperuser --noinput --username=root-{s.name}",
+    "createsuperuser --noinput --username=root-{s.name} --email=",
     "changepassword root-{s.name}",
     "doctor",
     "backup {out}/backup.zip",

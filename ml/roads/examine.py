@@ -5,16 +5,19 @@ from contextlib import suppress
 
 import msgspec
 import numpy as np
+from scipy.spatial import KDTree
 
 from ml.errors import EditRefused
 from ml.findings import Finding, surest_first
+from ml.geo.projection import Floats
 from ml.graph.edits import apply
 from ml.graph.elements import Box, Change, Key
 from ml.graph.map import Map
 from ml.graph.network import Network
 from ml.graph.sketch import Sketch, sketch_edits
 from ml.roads.findings import island_findings, site_findings
-from ml.roads.locate.grouping import group
+from ml.roads.locate.finder import Scored
+from ml.roads.locate.grouping import Site, group
 from ml.roads.locate.search import find_candidates
 from ml.roads.locate.survey import Survey
 from ml.roads.options import Options
@@ -25,10 +28,13 @@ __all__ = ["MARGIN_M", "Options", "examine", "mend", "propose_in_box", "propose_
 MARGIN_M = 1000
 """A part of a map gives the whole map's findings for all that lies this far inside it."""
 DEFAULTS = Options()
+_AT_M = 30
 
 
-def examine(map_: Map, options: Options = DEFAULTS, progress: Progress = silent) -> list[Finding]:
-    """The map's faults, the most certain first."""
+def examine(
+    map_: Map, options: Options = DEFAULTS, progress: Progress = silent, at: Floats | None = None
+) -> list[Finding]:
+    """The map's faults, the most certain first. With `at`, those elsewhere may be left out."""
     if "mask" in map_.meta:
         from ml.roads.extracted.findings import examine_mask
 
@@ -40,7 +46,8 @@ def examine(map_: Map, options: Options = DEFAULTS, progress: Progress = silent)
         scored = options.finder(network.name).score(survey, find_candidates(network, survey.ends))
         sites = group(scored, options.listed_from)
         progress("Proposing mends", (done + 0.6) / len(options.networks))
-        findings += site_findings(survey, scored, sites, mender)
+        wanted = sites if at is None else _sites_at(at, survey, scored, sites)
+        findings += site_findings(survey, scored, wanted, mender)
         findings += island_findings(survey, scored, sites)
     return surest_first(findings)
 
@@ -89,6 +96,14 @@ def mend(map_: Map, findings: list[Finding], min_confidence: float) -> list[Chan
                 changes += made
                 moved.update(("node", change.id) for change in made if change.type == "node")
     return changes
+
+
+def _sites_at(lon_lat: Floats, survey: Survey, scored: Scored, sites: list[Site]) -> list[Site]:
+    """Those in which some candidate has its hub or an end near one of the places."""
+    places, candidates = KDTree(survey.network.plane.metres(lon_lat)), scored.candidates
+    at_hub, at_tip = (places.query(xy)[0] <= _AT_M for xy in (candidates.hub, survey.ends.xy))
+    near = at_hub | np.append(at_tip, False)[candidates.ends].any(axis=1)
+    return [site for site in sites if near[site.members].any()]
 
 
 def _networks(map_: Map, options: Options) -> Iterator[Network]:

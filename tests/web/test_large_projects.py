@@ -3,6 +3,8 @@
 import pyogrio
 
 from ml.geo.layers import ogr_writing
+from tests.web.streets import streets
+from webapp.evidence import services
 from webapp.mapdata.models import Changeset, Project
 from webapp.projects import deleting
 from webapp.review.models import Finding, Proposal
@@ -34,3 +36,11 @@ def test_a_geopackage_written_in_batches_has_the_same_features(mapper, monkeypat
     monkeypatch.setattr(ogr_writing, "_BATCH", 2)
     assert len(whole) > 4
     assert pyogrio.read_arrow(mapper.export("gpkg"))[1] == whole
+
+
+def test_evidence_on_a_large_map_is_deleted_by_a_job(project, admin, mapper, saved, monkeypatch):
+    monkeypatch.setattr(services, "_QUICK_WAYS", 1)
+    upload = admin.load(saved(streets(), "other.osm.pbf"), "evidence")
+    job = admin.send("delete", f"uploads/{upload['id']}", expect=202)
+    assert admin.finish(job)["state"] == "done"
+    assert [each["purpose"] for each in admin.get("uploads")] == ["map"]

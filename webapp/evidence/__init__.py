@@ -1,6 +1,9 @@
 """Uploaded files: maps, evidence, traces and imagery."""
 
-TASKS = {"import": "webapp.evidence.importing.import_upload"}
+TASKS = {
+    "import": "webapp.evidence.importing.import_upload",
+    "discard": "webapp.evidence.services.discard",
+}
 IMPORTERS = {
     "map": "webapp.evidence.importing.MapImporter",
     "evidence": "webapp.evidence.importing.LayerEvidenceImporter",

@@ -8,7 +8,7 @@ from webapp.accounts.access import ProjectView
 from webapp.evidence import services
 from webapp.evidence.models import Upload
 from webapp.fields import validated
-from webapp.jobs.api import JobSerializer
+from webapp.jobs.api import JobSerializer, accepted
 
 
 class UploadSerializer(serializers.ModelSerializer):
@@ -52,7 +52,7 @@ class Uploads(_UploadView, generics.ListAPIView):
         return Response(UploadSerializer(upload).data, 201)
 
 
-class OneUpload(_UploadView, generics.DestroyAPIView):
+class OneUpload(_UploadView):
     """Read a file again with other options, or delete it and what was made from it."""
 
     @extend_schema(request=OptionsSerializer)
@@ -61,5 +61,7 @@ class OneUpload(_UploadView, generics.DestroyAPIView):
         services.read_again(upload, validated(OptionsSerializer, request.data)["options"])
         return Response(UploadSerializer(upload).data)
 
-    def perform_destroy(self, instance: Upload) -> None:
-        services.delete_upload(instance)
+    @extend_schema(responses={202: JobSerializer, 204: None})
+    def delete(self, request: Request, **_: int) -> Response:
+        job = services.start_deleting(self.get_object(), self.user)
+        return accepted(job) if job else Response(status=204)

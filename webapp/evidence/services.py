@@ -11,16 +11,18 @@ from django.db.models import Q, QuerySet
 
 from ml.errors import InputError
 from webapp.errors import Conflict
-from webapp.evidence.importer import importer_of
+from webapp.evidence.importer import EvidenceImporter, importer_of
 from webapp.evidence.models import Purpose, Upload
 from webapp.files import remove_on_commit
 from webapp.jobs import services as jobs
 from webapp.jobs.models import ACTIVE, Job, Queue
+from webapp.jobs.runner import Run
 from webapp.mapdata.changesets import writing
 from webapp.mapdata.loading import BATCH
 from webapp.mapdata.models import Feature, Layer, Placement, Project, RelationMember
 
 MAX_NAME_BYTES = 200
+_QUICK_WAYS = 5000
 
 
 def add_upload(project: Project, file: File, purpose: str, options: Any, **fields: Any) -> Upload:
@@ -66,6 +68,25 @@ def delete_upload(upload: Upload) -> None:
             importer.remove()
         remove_on_commit(upload.path.parent)
         upload.delete()
+
+
+def start_deleting(upload: Upload, user: Any) -> Job | None:
+    """Delete it now or, if a large map's findings rest on it, in the job that is returned."""
+    layer = upload.project.map
+    is_evidence = upload.ready and isinstance(importer_of(upload), EvidenceImporter)
+    if is_evidence and layer and layer.ways > _QUICK_WAYS:
+        fields = {"title": "Delete a file", "user": user, "arguments": {"upload": upload.pk}}
+        return jobs.start(upload.project, "discard", Queue.INTERACTIVE, **fields)
+    delete_upload(upload)
+    return None
+
+
+def discard(run: Run, upload: int) -> None:
+    run.progress("Removing what was made from it", 0)
+    with run.writing():
+        for doomed in run.project.uploads.filter(pk=upload):
+            delete_upload(doomed)
+        run.finish()
 
 
 def delete_project(project: Project) -> None:

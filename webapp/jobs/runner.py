@@ -4,6 +4,7 @@ A task is a function of a `Run` and the job's arguments, which returns the job's
 run again from its start at any point, after a crash.
 """
 
+import gc
 import logging
 import os
 import threading
@@ -32,6 +33,8 @@ from webapp.mapdata.models import Project
 log = logging.getLogger(__name__)
 
 _REPORT_S = 0.25
+_YOUNG_OBJECTS = 100_000
+"""A map is millions of objects without cycles. Python would spend a tenth of a run walking them."""
 
 
 class Cancelled(Exception):
@@ -119,6 +122,7 @@ def run_job(job_id: int, watch: Progress = silent) -> None:
     claim = {"state": JobState.RUNNING, "worker": me, "heard": timezone.now()}
     if not patiently(lambda: row.filter(state=JobState.QUEUED).update(**claim)):
         return
+    gc.set_threshold(_YOUNG_OBJECTS)
     run = Run(patiently(row.select_related("project__map").get), watch)
     try:
         with run.reporting():

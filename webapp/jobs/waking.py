@@ -6,14 +6,16 @@ They read the rows anyway, so a call that is lost, or that has no Redis to go to
 import asyncio
 from contextlib import suppress
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from asgiref.sync import async_to_sync
-from channels_redis.core import RedisChannelLayer
 from django.conf import settings
 from django.db import transaction
-from redis import RedisError
 
 from webapp.jobs.celery import REDIS_TIMEOUTS
+
+if TYPE_CHECKING:  # Redis takes 0.1 s to import, which those who have none are spared
+    from channels_redis.core import RedisChannelLayer
 
 
 def wake(project_id: int | None) -> None:
@@ -24,6 +26,8 @@ def wake(project_id: int | None) -> None:
 async def listen(project_id: int, woken: asyncio.Event) -> None:
     """Set the event at each call of `wake`, until cancelled."""
     while settings.REDIS_URL:
+        from redis import RedisError
+
         layer = _layer(settings.REDIS_URL)
         with suppress(RedisError, OSError):
             channel = await layer.new_channel()
@@ -39,13 +43,17 @@ async def listen(project_id: int, woken: asyncio.Event) -> None:
 
 
 def _send(project_id: int) -> None:
+    from redis import RedisError
+
     with suppress(RedisError, OSError):
         async_to_sync(_layer(settings.REDIS_URL).group_send)(_group(project_id), {"type": "news"})
 
 
 @cache
-def _layer(url: str) -> RedisChannelLayer:
+def _layer(url: str) -> "RedisChannelLayer":
     """Not Channels' default layer, with which a failure of Redis would close every socket."""
+    from channels_redis.core import RedisChannelLayer
+
     host = {"address": url, **REDIS_TIMEOUTS}
     layer = RedisChannelLayer([host], prefix=f"mapmend-{settings.INSTALLATION}")
     layer.brpop_timeout = 1  # its own 5 s is redis-py's timeout too, and a quiet spell would fail

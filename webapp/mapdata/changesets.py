@@ -1,6 +1,6 @@
 """Changing a project's map. Call these inside `writing(project)`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -11,7 +11,7 @@ from django.db import connection
 
 from ml.errors import EditRefused
 from ml.geo.projection import Floats
-from ml.graph.edits import Edit, apply, revert
+from ml.graph.edits import AddNode, Edit, apply, revert
 from ml.graph.elements import Change, Key, Way, children
 from ml.graph.map import Map
 from webapp.errors import Conflict
@@ -53,6 +53,26 @@ def save_edits(project: Project, part: Map, edits: Sequence[Edit], author: Any) 
     changes = apply(part, edits, new_keys)
     update("UPDATE mapdata_layer SET next_key = %s WHERE id = %s", next(new_keys), layer.pk)
     return store(project, part, changes, author=author)
+
+
+def prepare_nodes(
+    project: Project, edits: Sequence[AddNode], author: Any
+) -> Callable[[], Changeset]:
+    """Do all of `save_edits` for new nodes that needs no lock, and return the rest."""
+    layer = map_of(project)
+    with writing(project):
+        [(first,)] = select("SELECT next_key FROM mapdata_layer WHERE id = %s", layer.pk)
+        update("UPDATE mapdata_layer SET next_key = %s WHERE id = %s", first - len(edits), layer.pk)
+    changes = apply(Map(), edits, count(first, -1))
+    write = rows.prepare(layer, {(c.type, c.id): c.after for c in changes}, {}, edit=True)
+    changeset = Changeset(project=project, changes=rows.pack(changes), author=author)
+
+    def save() -> Changeset:
+        write()
+        changeset.save()
+        return changeset
+
+    return save
 
 
 def undo(project: Project, changeset: Changeset, author: Any) -> Changeset:

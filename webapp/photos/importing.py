@@ -23,7 +23,7 @@ from webapp.jobs.models import Queue
 from webapp.jobs.runner import Run
 from webapp.mapdata import parts
 from webapp.mapdata.cells import box_round, cells_of
-from webapp.mapdata.changesets import changes_of, map_of, save_edits
+from webapp.mapdata.changesets import changes_of, map_of, prepare_nodes, save_edits
 from webapp.mapdata.rows import batches
 from webapp.photos import archive, services
 from webapp.photos.models import Picture, stored_as
@@ -54,6 +54,7 @@ class PlacesImporter(Importer):
                 raise InputError(message) from error
         self._ids = dict(self._known(run))
         self._edits = {p.id: self._added(p) for p in self._places if p.id not in self._ids}
+        self._save_nodes = prepare_nodes(self.project, [*self._edits.values()], self.upload.user)
         pictures = sum(map(len, self._files.values()))
         self.upload.notes = [
             f"New places: {len(self._edits):,}. On the map already: {len(self._ids):,}. "
@@ -64,7 +65,7 @@ class PlacesImporter(Importer):
 
     def finish(self) -> None:
         if self._edits:
-            changeset = save_edits(self.project, Map(), [*self._edits.values()], self.upload.user)
+            changeset = self._save_nodes()
             added = (f"node/{change.id}" for change in changes_of(changeset))
             self._ids |= dict(zip(self._edits, added, strict=True))
             self.upload.details = {"changeset": changeset.pk}

@@ -10,6 +10,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ml.findings import Finding
+from ml.geo.projection import Floats
+from ml.graph.elements import Node
+from ml.graph.map import Map
 from ml.graph.network import Network
 from ml.graph.sketch import Sketch
 from ml.learning.districts import for_each_review
@@ -28,11 +31,19 @@ def judge(reviews: Sequence[Review], folder: Path, weights: Path | None) -> list
 
     def judged(path: Path, own: list[Review]) -> Iterator[Judgement]:
         map_, names = District.load(path).map, {review.network for review in own}
-        findings = examine(map_, replace(options, paths="paths" in names, listed_from=_FAINTEST))
+        asked = replace(options, paths="paths" in names, listed_from=_FAINTEST)
+        findings = examine(map_, asked, at=_places(own, map_))
         opinions = {name: _Opinions(Network(map_, name), findings) for name in names}
         return (opinions[review.network].on(review) for review in own)
 
     return for_each_review(reviews, folder, judged)
+
+
+def _places(reviews: list[Review], map_: Map) -> Floats:
+    """Where they lie, and the nodes that their drawings name."""
+    named = (map_.get(key) for review in reviews for key in review.sketch.named())
+    nodes = [element for element in named if isinstance(element, Node)]
+    return np.array([*((r.lon, r.lat) for r in reviews), *((n.lon, n.lat) for n in nodes)])
 
 
 class _Opinions:

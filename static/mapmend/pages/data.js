@@ -11,7 +11,8 @@ import { showOverpass } from "./overpass-form.js";
 import { offerUpload } from "./upload-form.js";
 import { unreadRow, uploadRow } from "./upload-rows.js";
 
-const TASKS = ["download", "import", "run", "reexamine"];
+const FILE_TASKS = ["download", "import", "discard"];
+const TASKS = [...FILE_TASKS, "run", "reexamine"];
 const JOBS_SHOWN = 5;
 const views = new Map();
 /** The rows of files that could not be read, by job. Each is built once, so its form keeps its values. */
@@ -76,7 +77,7 @@ let imported;
 watchProject(({ jobs }) => {
   const underItsFile = ({ task, state }) => task === "import" && state === "failed";
   showJobs(jobs.filter((job) => TASKS.includes(job.task) && !underItsFile(job)));
-  const reading = jobs.filter(({ task }) => task === "import" || task === "download");
+  const reading = jobs.filter(({ task }) => FILE_TASKS.includes(task));
   const before = imported;
   imported = reading.map((job) => `${job.id} ${isActive(job)}`).join();
   if (imported !== before) load().catch(report);
