@@ -39,7 +39,10 @@ def main(name: str, data: Path, only: str | None) -> None:
         raise click.BadParameter(f"{data} does not exist", param_hint="--data")
     if only and "only" not in inspect.signature(module.run).parameters:
         raise click.BadParameter(f"{name} has no parts", param_hint="--only")
-    click.echo(json.dumps(module.run(data, only) if only else module.run(data)))
+    figures = module.run(data, only) if only else module.run(data)
+    click.echo(json.dumps(figures))
+    if figures.get("failed"):
+        raise click.exceptions.Exit(1)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ _ROUNDS = 3
 _USABLE_MS = """async () => {
   const observer = new PerformanceObserver(() => {});
   observer.observe({ type: "longtask", buffered: true });
-  const work = [...observer.takeRecords(), ...performance.getEntries()];
+  const ours = ({ name }) => !name.startsWith("http") || name.startsWith(location.origin);
+  const work = [...observer.takeRecords(), ...performance.getEntries().filter(ours)];
   return Math.max(...work.map((entry) => entry.startTime + entry.duration));
 }"""
 
@@ -59,18 +60,19 @@ class Asker:
     def time_all(self) -> None:
         size, addresses = self.scene.name, {route.partition(" ")[2] for route in served()}
         for name in CALLS:
-            if _parsed(name)[1] not in addresses:
-                continue
-            sort = "password" if name in HASHING else "request"
-            if self.record.wants(sort, size, short(name)):
-                rounds = [
-                    self._round(name) for _ in range(1 if name in ONCE | HASHING else _ROUNDS)
-                ]
-                self.record.add(sort, size, short(name), rounds, self._queries(name))
-            if _is_page(name) and self.record.wants("page", size, short(name)):
-                self.record.add("page", size, short(name), [self._open(name)])
+            if _parsed(name)[1] in addresses:
+                with self.record.trying(size, short(name)):
+                    self._time(size, name)
         for task, rounds in self.jobs.items():
             self.record.add("job", size, task, rounds)
+
+    def _time(self, size: str, name: str) -> None:
+        sort = "password" if name in HASHING else "request"
+        if self.record.wants(sort, size, short(name)):
+            rounds = [self._round(name) for _ in range(1 if name in ONCE | HASHING else _ROUNDS)]
+            self.record.add(sort, size, short(name), rounds, self._queries(name))
+        if _is_page(name) and self.record.wants("page", size, short(name)):
+            self.record.add("page", size, short(name), [self._open(name)])
 
     def _round(self, name: str) -> float:
         method, path, call = self._prepared(name)

@@ -84,6 +84,11 @@ def _in_trial(s: Scene) -> Call:
     return s.idle(Call())
 
 
+def _with_automatic_accept(s: Scene) -> Call:
+    s.project.decisions.filter(pk=s.decide("accept")).update(automatic=True)
+    return Call()
+
+
 def _route(s: Scene) -> int:
     return s.idle(s.post("/api/routes", line=walk(s.rng, 2000))["id"])
 
@@ -260,7 +265,7 @@ HASHING: Table = {
 ONCE: Table = {
     f"POST {API}/batches/<pk>/withdraw": lambda s: Call(s.last("batches")),
     f"POST {API}/clashes/<pk>": lambda s: Call(s.last("clashes"), {"keep": "ours"}),
-    f"POST {API}/learning/<kind>/automatic/undo": _plain,
+    f"POST {API}/learning/<kind>/automatic/undo": _with_automatic_accept,
     f"POST {API}/decisions/undo": lambda s: Call(
         json={"username": s.project.decisions.exclude(user=s.owner).earliest("id").username}
     ),

@@ -1,14 +1,17 @@
 """Every command with its arguments. In braces, `s` is the inputs or the project's `Scene`."""
 
+import re
 import secrets
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import click
+import requests
 
 from benchmarks.everything.record import Record
 from benchmarks.installation import MAPMEND, Installation, running
@@ -58,7 +61,7 @@ CROWDED = [
 ]
 BATCH = "export {s.name} --edits -o {out}/edits.osc"
 SERVING = ["serve --port 0", "worker"]
-"""These are timed until they say that they are ready, as is the demo."""
+"""These are timed until they are ready, as is the demo."""
 ON_PROJECTS = [*LOADING, RETRAIN, *LEARNING, *CROWDED, BATCH, *SERVING]
 _LINES = [*ON_FILES, *TRAINING, *ON_PROJECTS, "demo"]
 _REAL = {
@@ -66,8 +69,8 @@ _REAL = {
     "traces": "controls/traces.csv.gz",
     "tiles": "holes/tiles",
     "holes": "holes/holes.csv",
-    "places": "places/signs/train/places.csv",
-    "photos": "places/signs/train/photos.csv",
+    "places": "places/signs/dev/places.csv",
+    "photos": "places/signs/dev/photos.csv",
     "tracks": "routes/treks/dev/tracks",
     "ratings": "routes/treks/dev/ratings.csv",
 }
@@ -124,10 +127,14 @@ class Commands:
         for line in lines:
             wanted = self.record.wants("command", self.size, name_of(line))
             if (wanted or needed) and any(_runs(line, path) for path, _ in tree()):
-                command = [*MAPMEND, *(word.format_map(self.words) for word in line.split())]
-                seconds = (self._until_ready if line in SERVING else self._until_done)(command)
-                if wanted:
-                    self.record.add("command", self.size, name_of(line), [seconds])
+                with nullcontext() if needed else self.record.trying(self.size, name_of(line)):
+                    seconds = self._run(line)
+                    if wanted:
+                        self.record.add("command", self.size, name_of(line), [seconds])
+
+    def _run(self, line: str) -> float:
+        command = [*MAPMEND, *(word.format_map(self.words) for word in line.split())]
+        return self._until_ready(command) if line in SERVING else self._until_done(command)
 
     def _until_done(self, command: list[str]) -> float:
         typed = 2 * f"{secrets.token_hex()}\n" if "changepassword" in command else ""
@@ -136,8 +143,10 @@ class Commands:
     def _until_ready(self, command: list[str]) -> float:
         began = time.perf_counter()
         with running(command, {}) as process:
-            if not (process.stdout and process.stdout.readline()):
+            if not (process.stdout and (said := process.stdout.readline())):
                 raise RuntimeError(f"{' '.join(command)} did not start.")
+            for address in re.findall(r"http://127\S+/", said):
+                requests.get(f"{address}health").raise_for_status()
             return time.perf_counter() - began
 
 

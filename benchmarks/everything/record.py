@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 GOALS_S = {"help": 0.3, "demo": 15, "request": 0.2}
@@ -26,10 +28,20 @@ class Timing(NamedTuple):
 class Record:
     def __init__(self, only: str) -> None:
         self.timings: list[Timing] = []
+        self.failed: list[str] = []
         self._only = re.compile(only)
 
     def wants(self, sort: str, size: str, name: str) -> bool:
         return bool(self._only.search(f"{sort} {size} {name}"))
+
+    @contextmanager
+    def trying(self, size: str, name: str) -> Iterator[None]:
+        """A path that fails is named at the end, and the others are still timed."""
+        try:
+            yield
+        except Exception as error:
+            self.failed.append(f"{name}, {size}")
+            print(f"{name}, {size}: {error!r}", file=sys.stderr)
 
     def add(
         self, sort: str, size: str, name: str, rounds: list[float], queries: int | None = None
@@ -47,6 +59,7 @@ class Record:
             t for t in of.get("request", []) if t.seconds <= GOALS_S["request"] < t.first_seconds
         ]
         return {
+            "failed": self.failed,
             "timed": {sort: len(own) for sort, own in sorted(of.items())},
             **{f"{sort}_seconds": round(of[sort][0].seconds, 3) for sort in GOALS_S if sort in of},
             "over_their_goal": _named([t for t in ranked if t.seconds > GOALS_S.get(t.sort, 1e9)]),
