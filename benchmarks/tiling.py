@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -39,14 +40,14 @@ class Tiles:
                     map_ = _western_part(map_, math.ceil(share * _roads(map_)))
                 # Along its parallel, which keeps every length and angle.
                 copy, middle = next(copies), np.median([node.lon for node in map_.nodes.values()])
-                yield from shifted(map_, _STEP_DEGREES * copy - round(middle), 0, copy)
+                yield from shifted(map_, (_STEP_DEGREES * copy - round(middle), 0), copy)
 
 
-def shifted(map_: Map, east: float, north: float, copy: int) -> Iterator[tuple[Key, Element]]:
-    """Each copy has ids of its own, all positive. Relations are left out."""
-    ids = _STEP_IDS * (copy + 1)
+def shifted(map_: Map, by: Any, copy: int) -> Iterator[tuple[Key, Element]]:
+    """By degrees east and north. Each copy has ids of its own, all positive. Relations are left out."""
+    ids, (east, north) = _STEP_IDS * (copy + 1), map(float, by)
     for id_, node in map_.nodes.items():
-        lon, lat = round(float(node.lon + east), DECIMALS), round(float(node.lat + north), DECIMALS)
+        lon, lat = round(node.lon + east, DECIMALS), round(node.lat + north, DECIMALS)
         yield ("node", id_ + ids), replace(node, lon=lon, lat=lat)
     for id_, way in map_.ways.items():
         yield ("way", id_ + ids), replace(way, nodes=tuple(node + ids for node in way.nodes))

@@ -79,6 +79,11 @@ def _box(s: Scene) -> list[float]:
     return [lon, lat, lon + 0.003, lat + 0.002]
 
 
+def _promoted(s: Scene) -> Call:
+    s.promote()
+    return Call()
+
+
 def _in_trial(s: Scene) -> Call:
     s.post(f"models/{s.model}/trial")
     return s.idle(Call())
@@ -126,7 +131,7 @@ _PLAIN = [
 READING: Table = {
     **{f"GET {address}": _plain for address in _PLAIN},
     **{
-        f"GET {API}/{path} ({case})": lambda s, zoom=zoom: Call(params=s.view(zoom))  # type: ignore[misc]
+        f"GET {API}/{path} ({case})": lambda s, zoom=zoom: Call(params=s.view(zoom))
         for path in ("map", "clusters", "changes", "coverage")
         for case, zoom in _ZOOMS.items()
     },
@@ -156,7 +161,7 @@ READING: Table = {
         parts={"token": s.post(f"batches/{s.last('batches')}/josm")["url"].split("/")[-2]}
     ),
     **{
-        f"GET {API}/imagery/<pk>/<z>/<x>/<y>.png ({case})": lambda s, zoom=zoom: _tile(  # type: ignore[misc]
+        f"GET {API}/imagery/<pk>/<z>/<x>/<y>.png ({case})": lambda s, zoom=zoom: _tile(
             s.first("uploads", purpose="imagery"), zoom
         )
         for case, zoom in _ZOOMS.items()
@@ -227,7 +232,7 @@ WRITING: Table = {
     f"POST {API}/learning/<kind>/paper": lambda s: Call(
         json={"name": "dumapper-2"}, parts={"kind": "places"}
     ),
-    f"POST {API}/learning/<kind>/rollback": lambda s: s.promoted_name and Call(),
+    f"POST {API}/learning/<kind>/rollback": _promoted,
     f"DELETE {API}/learning/<kind>/trial": _in_trial,
     f"PUT {API}/learning/<kind>/automatic": lambda s: Call(json={"precision": 0.98}),
     f"DELETE {API}/learning/<kind>/automatic": _plain,

@@ -182,7 +182,8 @@ class Crowd:
 
 def _bend(map_: Map, way: int, keys: Iterator[int]) -> list[Change]:
     ends = map_.ways[way].nodes[:2]
-    line = np.linspace(*[(map_.nodes[end].lon, map_.nodes[end].lat) for end in ends], 4) + 2e-5
+    first, second = ((map_.nodes[end].lon, map_.nodes[end].lat) for end in ends)
+    line = np.linspace(first, second, 4) + 2e-5
     added = [AddNode(name, *point) for name, point in zip("ab", line[1:3].tolist(), strict=True)]
     return apply(map_, [*added, ChangeWay(way, ends, (ends[0], "a", "b", ends[1]))], keys)
 

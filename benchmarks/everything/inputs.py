@@ -52,11 +52,11 @@ class Inputs:
     @cached_property
     def map(self) -> Path:
         broken, _ = break_map(self._town[0], np.random.default_rng(SEED), 0.8)
-        parts = [shifted(broken, *at, copy) for copy, at in enumerate(self._offsets)]
+        parts = [shifted(broken, at, copy) for copy, at in enumerate(self._offsets)]
         if self.city:
             city = read_osm(self.city)
             middle = np.median([(node.lon, node.lat) for node in city.nodes.values()], axis=0)
-            parts.append(shifted(city, *(CITY - middle), self.towns))
+            parts.append(shifted(city, CITY - middle, self.towns))
         write_osm(_versioned(chain(*parts)), path := self.folder / "map.osm.pbf")
         return path
 
@@ -162,7 +162,7 @@ class Inputs:
         return np.transpose(grid) * _TOWN_DEGREES
 
     @cached_property
-    def _shops(self) -> list[tuple[str, float, float]]:
+    def _shops(self) -> list[tuple[Any, ...]]:
         rng, count = np.random.default_rng(SEED), self.places_listed
         spots = self._offsets[np.arange(count) % self.towns] + CENTRE
         spots += rng.uniform(-0.25, 0.25, (count, 2)) * _TOWN_DEGREES

@@ -131,11 +131,14 @@ class Scene:
     def weights(self) -> Path:
         return self.project.versions.earliest("id").path
 
+    def promote(self) -> None:
+        self.idle(self.post(f"models/{self.model}/promote", force=True))
+
     @property
     def promoted_name(self) -> str:
         """The project's, once it has a model to roll back."""
-        self.post(f"models/{self.model}/promote", force=True)
-        return self.idle(self.name)
+        self.promote()
+        return self.name
 
     @property
     def cancelled_training(self) -> str:

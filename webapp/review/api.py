@@ -113,7 +113,7 @@ class Findings(ReviewView, generics.ListAPIView):
         filters = validated(shapes.FindingFilterSerializer, self.request.query_params)
         return self.matching(filters).order_by("-confidence", "id")
 
-    def paginate_queryset(self, queryset: Any) -> list[Finding]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         """The ids alone can be sorted from an index, without reading the rows."""
         ids = super().paginate_queryset(queryset.values_list("id", flat=True)) or []
         return list(Finding.objects.filter(id__among=set(ids)).order_by(*queryset.query.order_by))
