@@ -37,7 +37,7 @@ def marks_in(path: Path) -> Marks:
 def has_several_boxes(path: Path) -> bool:
     """JOSM lists a box for each download, of which pyosmium gives only the first."""
     with open_unpacked(path) as file:
-        header = re.split(rb"<(?:node|way|relation)\b", file.read(2**16))[0]
+        header = re.split(rb"<(?:node|way|relation)\b", file.read(2**16).replace(b"\0", b""))[0]
     return len(set(re.findall(rb"<bounds [^>]*>", header))) > 1
 
 
@@ -45,7 +45,7 @@ def _has_a_word(file: IO[bytes]) -> bool:
     """Most files have none, and looking is many times faster than parsing."""
     text = b""
     for piece in iter(partial(file.read, 2**20), b""):
-        text = text[-10:] + piece
+        text = text[-10:] + piece.replace(b"\0", b"")  # which UTF-16 puts between letters
         if any(word in text for word in _WORDS):
             return True
     return False

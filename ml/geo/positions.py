@@ -34,6 +34,8 @@ def misplaced(lon: Floats, lat: Floats) -> Misplaced | None:
     first = f"latitude {lat[at]:.10g}, longitude {lon[at]:.10g}"
     if not off_earth(lat[off], lon[off]).any():
         return Misplaced(at, "swapped", f"{first} is not on Earth; {SWAPPED}")
+    if not off_earth(lon[off] / 2, lat[off]).any():
+        return Misplaced(at, "stray", f"{first} is past 180°; longitudes go from -180 to 180")
     if off.sum() < np.count_nonzero(~np.isnan(lat)) / 2:
         return Misplaced(at, "stray", f"{first} is not on Earth; correct or remove it")
     return Misplaced(at, "projected", f"{first} is not in degrees; it seems to be projected")

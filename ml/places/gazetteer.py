@@ -45,8 +45,8 @@ def read_places(path: Path, most: int = MAX_ROWS) -> list[Place]:
 
 def names_of(tags: Mapping[str, str]) -> tuple[str, ...]:
     """Every name that a sign might show, the usual one first."""
-    keys = [*_NAME_KEYS, *sorted(filter(_TRANSLATION.fullmatch, tags))]
-    names = (name.strip()[:LONGEST_NAME] for key in keys for name in tags.get(key, "").split(";"))
+    keys = [*filter(tags.__contains__, _NAME_KEYS), *sorted(filter(_TRANSLATION.fullmatch, tags))]
+    names = (name.strip()[:LONGEST_NAME] for key in keys for name in tags[key].split(";"))
     return tuple(dict.fromkeys(filter(None, names)))[:MOST_NAMES]
 
 
@@ -103,7 +103,7 @@ def _rows(path: Path, most: int) -> Iterator[tuple[str, Place]]:
     table = read_table(path, ["id", "name", "lat", "lon"], most)
     own = {table.index(role) for role in ("id", "name", "lat", "lon", "north_south", "east_west")}
     others = [name for at, name in enumerate(table.layout.header) if name and at not in own]
-    columns = {"name": table.cells("name")} | {n: table.texts(n, optional=True) for n in others}
+    columns = {name: table.texts(name, optional=True) for name in ("name", *others)}
     for row, (id_, point) in enumerate(zip(table.ids("id"), table.positions(), strict=True)):
         cells = {name: column[row] for name, column in columns.items()}
         yield table.place(row), _listed(id_, cells, [point], path)

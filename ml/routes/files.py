@@ -23,6 +23,7 @@ from ml.tables.writing import unguarded, write_table
 MAX_QUALITIES = 50
 _FILES_A_PROCESS, _MOST_PROCESSES = 20, 8
 _RATING = re.compile(rf"{NUMBER.pattern}|[1-5] ?(/ ?5|\*|stars?)|[*★☆⭐]+")
+_ROW_NUMBERS = re.compile(r"|unnamed:_\d+|x|f?id|objectid|index|n[or]\.?")
 _EXPLAINING = re.compile(r"(.*)_(?:confidence|reasons)")
 
 
@@ -109,6 +110,8 @@ def _qualities(table: Table) -> dict[str, str]:
     """Not a column of notes, in which nothing is like a rating, nor what explains another."""
     layout, qualities = table.layout, {}
     for at, name in enumerate(layout.header):
+        if _numbers_the_rows(table, at):
+            continue
         if not name:
             for row in (row for row, (_, cells) in enumerate(table.records) if cells[at]):
                 raise table.error(row, f"{table.records[row][1][at]} is in a column without a name")
@@ -122,6 +125,14 @@ def _qualities(table: Table) -> dict[str, str]:
             f"{MAX_QUALITIES} qualities, whose ratings are whole numbers"
         )
     return qualities
+
+
+def _numbers_the_rows(table: Table, at: int) -> bool:
+    """As pandas, R and QGIS do, in a column before the routes."""
+    texts = [cells[at] for _, cells in table.records]
+    if at >= (table.index("route") or 0) or not _ROW_NUMBERS.fullmatch(table.layout.header[at]):
+        return False
+    return "0" in texts or len(set(texts)) == len(texts)
 
 
 def _explains(name: str, header: list[str]) -> bool:

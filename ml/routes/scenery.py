@@ -15,7 +15,8 @@ from ml.errors import InputError
 from ml.files import whole_file
 from ml.geo.libosmium import osm_file
 from ml.geo.osm import in_order
-from ml.geo.projection import Floats, Plane
+from ml.geo.projection import Floats, Plane, wrap
+from ml.graph.elements import Box
 from ml.routes.line import Line
 from ml.runtime.progress import Progress, silent
 
@@ -74,6 +75,13 @@ class Scenery:
     def save(self, path: Path) -> None:
         with whole_file(path) as target:
             parquet.write_table(self.table, target)
+
+    def bounds(self) -> Box:
+        """The narrower way round the Earth, for an extract on the 180th meridian."""
+        lon = np.r_[self.lows[:, 0], self.highs[:, 0]]
+        lon = min(lon, lon % 360, key=lambda each: np.ptp(each).round())
+        west, east = wrap([lon.min(), lon.max()])
+        return Box(west, self.lows[:, 1].min(), east, self.highs[:, 1].max())
 
     def measure(self, line: Line, corridor: Floats) -> dict[str, float]:
         """Areas as shares of the corridor, and lines of the route. Empty off the extract."""

@@ -36,7 +36,7 @@ class Terrain:
     def areas(self) -> list[Box]:
         rasters = [each.grid.bounds() for each in self.sheets]
         rasters += [each.grid.bounds() for each in self.elevation]
-        return rasters + [Box(*e.lows.min(axis=0), *e.highs.max(axis=0)) for e in self.extracts]
+        return rasters + [each.bounds() for each in self.extracts]
 
     def draped(self, line: Line) -> Line:
         """With the best heights that there are."""

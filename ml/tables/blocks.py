@@ -89,7 +89,7 @@ def _data_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     names = batch.schema.names
     if batch[0].null_count:
         batch = batch.filter(reduce(pc.or_, [column.is_valid() for column in batch.columns]))
-    words = batch[0].filter(pc.greater(batch[0], "9\x7f")).unique().to_pylist()
+    words = batch[0].filter(pc.greater(pc.utf8_ltrim(batch[0], " #"), "9\x7f")).unique().to_pylist()
     if not (headers := [word for word in words if column_name(word) == names[0]]):
         return batch
     repeats = pc.is_in(batch[0], pa.array(headers))

@@ -14,15 +14,17 @@ from ml.tables.layout import GROUPED, MAYBE_THOUSANDS, NUMBER
 
 AXES = {"lon": ("EW", "east_west"), "lat": ("NS", "north_south")}
 """The positive and the negative hemisphere, and the role of a column that names them."""
+_POSITIVE = {"lon": "e|east", "lat": "n|north"}
 _NEGATIVE = {"lon": "w|west", "lat": "s|south"}
+_SIDE_IN_NAME = r"[(\[](°|o|deg(rees)?_)?_?({})[)\]]$"
 _BLANKS = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "nat"])
 _PART = r"\d+(?:[.,]\d+)?"
 _DEGREES = (
     r"(?i)^(?P<before>[{0}]?)\s*(?P<sign>[+-]?)(?P<degrees>{1})\s*"
-    r"(?:[°º]\s*(?:(?P<minutes>{1})['′’]\s*(?:(?P<seconds>{1})(?:[\"″”]|''))?)?)?"
+    r"(?:(?:[°º]|deg)\s*(?:(?P<minutes>{1})['′’]\s*(?:(?P<seconds>{1})(?:[\"″”]|''))?)?)?"
     r"\s*(?P<after>[{0}]?)$"
 )
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
+_ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
 _WHOLE, _FRACTION = re.compile(r"(-?\d+)[.,]0+"), re.compile(r"-?\d+[.,]0*[1-9]\d*")
 
 
@@ -69,15 +71,25 @@ def numbers(cells: pa.Array, decimal_comma: bool = False) -> Floats:
     return floats(pc.replace_substring(plain, ",", "."))
 
 
-def degrees(cells: pa.Array, axis: str, decimal_comma: bool, sides: pa.Array | None) -> Floats:
-    """Also 49.07S and 49°4'12"S. `axis` is a key of `AXES`, and `sides` its hemispheres."""
+def degrees(cells: pa.Array, axis: str, decimal_comma: bool, name: str) -> Floats:
+    """Also 49.07S, 49°4'12"S, and 49.07 in a column whose `name` ends in (°S)."""
     try:
         values = numbers(cells, decimal_comma)
     except BadCell:
         values = _spelled_degrees(tidied(cells), axis)
-    if sides is None:
+    if not re.search(_SIDE_IN_NAME.format(_NEGATIVE[axis]), name):
         return values
-    negative = _matches(sides.cast(pa.string()), rf"(?i)\s*({_NEGATIVE[axis]}|-)\s*")
+    if (values > 0).any():
+        refuse(cells, pa.array(values < 0), "has a sign, although its header names a hemisphere")
+    return -abs(values)
+
+
+def on_sides(values: Floats, axis: str, sides: pa.Array) -> Floats:
+    """With the signs of a column of hemispheres. O is east in German, but west in French."""
+    sides = sides.cast(pa.string())
+    negative = _matches(sides, rf"(?i)\s*({_NEGATIVE[axis]}|-)\s*")
+    known = _matches(tidied(sides), rf"(?i){_POSITIVE[axis]}|{_NEGATIVE[axis]}|\PL*")
+    refuse(sides, pc.invert(known), "is neither {} nor {}".format(*AXES[axis][0]))
     return np.where(flags(negative), -abs(values), values)
 
 
@@ -112,6 +124,7 @@ def _spelled_degrees(cells: pa.Array, axis: str) -> Floats:
     cause = f"is not a {'latitude' if axis == 'lat' else 'longitude'} in degrees"
     _refuse_unread(cells, pc.and_(parts.is_null(), cells.is_valid()), cause)
     before, sign, whole, minutes, seconds, after = parts.flatten()
+    refuse(cells, pa.array(np.maximum(decimals(minutes), decimals(seconds)) > 60), cause)
     size = decimals(whole) + decimals(minutes) / 60 + decimals(seconds) / 3600
     marks = pc.binary_join_element_wise(before, sign, after, "")
     return np.where(flags(_matches(marks, "(?i)[SW-].*")), -size, size)

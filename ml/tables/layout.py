@@ -26,12 +26,15 @@ NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 GROUPED = re.compile("[+-]?\\d{1,3}([.,'’ \u00a0\u202f]\\d{3})+([.,]\\d+)?")
 _DECIMAL = re.compile(r"[+-]?\d+[.,]\d+")
+_VALUE = re.compile(rf"(?i){NUMBER.pattern}|.*\.(jpe?g|heic|png|tiff?)")
 _WORKBOOK = re.compile(
     rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_Types\]\.xml|_rels/|docProps/|xl/|mimetype)", re.S
 )
 """The start of an .xls file, or of a zip whose first member is one of an .xlsx or .ods file."""
 
 Record = tuple[int, list[str]]
+_Header = tuple[str, int, list[str]]
+"""Its separator, line and cells."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Layout:
             if len(cells) > width:
                 raise InputError(
                     f"{self.name}, line {line}: has {len(cells)} values for {width} columns; "
-                    f"put quotes round a value that holds {self.separator!r}"
+                    f"name every column, and put quotes round a value that holds {self.separator!r}"
                 )
             yield line, cells + [""] * (width - len(cells))
 
@@ -76,7 +79,7 @@ class Layout:
 
 
 def layout_of(path: Path, likeness: Callable[[list[str]], int], name: str = "") -> Layout:
-    """The header is the first line with the highest `likeness`.
+    """The header is the first line with the highest `likeness`, but for a title that is as like.
 
     If none has any, it is the first of the usual width. One with numbers in it is no header, and
     the columns are then named 1, 2, 3 and so on.
@@ -93,8 +96,12 @@ def layout_of(path: Path, likeness: Callable[[list[str]], int], name: str = "") 
     ]
     if not candidates:
         raise InputError(f"{name}: the file is empty")
-    score, separator, line, cells = max(candidates, key=lambda c: (c[0], len(c[3]) > 1, -c[2]))
-    if not score:
+    best = max((score, len(cells) > 1) for score, _, _, cells in candidates)
+    if best[0]:
+        alike = [c[1:] for c in candidates if (c[0], len(c[3]) > 1) == best]
+        separator, line, cells = _past_titles(sorted(alike, key=lambda c: c[1]), starts)
+        _refuse_rows_above(starts[separator], line, name)
+    else:
         separator, line, cells = _first_of_usual_width(starts)
     if len(cells) > MAX_COLUMNS:
         raise InputError(f"{name}: has over {MAX_COLUMNS:,} columns")
@@ -113,7 +120,41 @@ def refuse_workbook(path: Path, name: str) -> None:
             raise InputError(f"{name}: is a spreadsheet's workbook; save its sheet as CSV UTF-8")
 
 
-def _first_of_usual_width(starts: dict[str, list[Record]]) -> tuple[str, int, list[str]]:
+def _past_titles(alike: list[_Header], starts: dict[str, list[Record]]) -> _Header:
+    """The first is a title if nothing like a row of the table comes before the next."""
+    header = alike[0]
+    for separator, line, cells in alike[1:]:
+        records = starts[header[0]] + starts[separator]
+        between = [row for at, row in records if header[1] < at < line]
+        narrow = all(len(row) < len(cells) for row in between)
+        other = line > header[1] and cells != header[2]
+        if other and narrow and not any(map(_values, [cells, *between])):
+            header = separator, line, cells
+    return header
+
+
+def _refuse_rows_above(records: list[Record], header_line: int, name: str) -> None:
+    """A header that was sorted among the rows, or a second table's, would make titles of them."""
+    above = [(line, row) for line, row in records if line < header_line]
+    header, *below = (row for line, row in records if line >= header_line)
+    lost = [line for line, row in above if sum(bool(_DECIMAL.fullmatch(c)) for c in row) > 1][1:]
+    for line, row in above[-1:]:
+        alike = any(_values(row) & _values(other) for other in below or [row])
+        if alike and line == header_line - 1 and len(row) >= min(map(len, [header, *below])):
+            lost.append(line)
+    if lost:
+        raise InputError(
+            f"{name}, line {lost[0]}: seems to be a row of the table, but the header is on line "
+            f"{header_line}; keep one header, and make it the first line"
+        )
+
+
+def _values(cells: list[str]) -> set[int]:
+    """Where a row has numbers or the names of pictures, which a header has not."""
+    return {at for at, cell in enumerate(cells[:MAX_COLUMNS]) if _VALUE.fullmatch(cell[-100:])}
+
+
+def _first_of_usual_width(starts: dict[str, list[Record]]) -> _Header:
     widths = {s: median_high([len(c) for _, c in rows] or [0]) for s, rows in starts.items()}
     separator = max(widths, key=lambda s: (widths[s] > 1, s != ",", widths[s]))
     line, cells = next(
@@ -146,6 +187,8 @@ def _records(path: Path, name: str, separator: str, strict: bool = False) -> Ite
         line += error.object.count(b"\n", 0, error.start)
         raise InputError(f"{name}, line {line}: not UTF-8 text; save it as CSV UTF-8") from error
     except csv.Error as error:
+        if not strict and line > 1 and "field limit" in str(error):
+            return  # with the wrong separator, a quote that closes may seem to open
         raise InputError(f"{name}, line {line}: not CSV; check its quotes ({error})") from error
 
 

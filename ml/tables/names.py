@@ -15,8 +15,9 @@ SYNONYMS = {
     "bearing": "bearing heading course cog",
     "accuracy": "horizontalaccuracy accuracy hacc",
     "elevation": "elevation altitude height ele alt",
-    "north_south": "ns",
-    "east_west": "ew",
+    "north_south": "ns latituderef latref latitudedir latdir latitudehemisphere lathemisphere",
+    "east_west": "ew eo ow longituderef lonref longitudedir londir longitudehemisphere "
+    "lonhemisphere",
 }
 """For each role, without punctuation. Of several names for a time, the first here counts."""
 UNITS = {
@@ -44,6 +45,8 @@ _PATTERNS = {
     )
     for role, names in SYNONYMS.items()
 }
+_NOT_DEGREES = re.compile("(?<!g)rad|grade")
+"""Grad and grados are degrees."""
 
 
 def column_name(cell: str) -> str:
@@ -55,9 +58,9 @@ def column_name(cell: str) -> str:
 def columns_for(role: str, header: Iterable[str]) -> list[str]:
     """Those that may have this role. One that has no synonyms goes by its own name."""
     if role not in SYNONYMS:
-        return [name for name in header if name.replace("_", "") == role.replace("_", "")]
+        return [name for name in header if letters(name) == letters(role)]
     endings = ((name, ending_of(role, name)) for name in header)
-    return [name for name, ending in endings if ending is not None and "rad" not in ending]
+    return [name for name, end in endings if end is not None and not _NOT_DEGREES.search(end)]
 
 
 def ending_of(role: str, name: str) -> str | None:

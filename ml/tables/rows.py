@@ -116,9 +116,11 @@ class Table:
         return found
 
     def _degrees(self, axis: str) -> Floats:
-        sides = self._array(cells.AXES[axis][1])
+        name = self.layout.header[self.index(axis) or 0]
         with self._placing(axis):
-            return cells.degrees(self._array(axis), axis, self.layout.decimal_comma, sides)
+            values = cells.degrees(self._array(axis), axis, self.layout.decimal_comma, name)
+        with self._placing(sides := cells.AXES[axis][1]):
+            return cells.on_sides(values, axis, self._array(sides))
 
     def _array(self, column: str) -> pa.Array:
         return pa.array([cell or None for cell in self.cells(column)], pa.string())

@@ -2,15 +2,20 @@
 
 import csv
 
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.errors import InputError
+from ml.geo.tracks.reading import read_tracks
+from ml.places.gazetteer import read_places
+from ml.routes.files import read_ratings
+from ml.routes.scenery import Scenery
 from ml.tables.layout import SEPARATORS
 from ml.tables.rows import read_table
 from ml.tables.writing import write_table
-from tests.files.samples import POINTS, TABLES
+from tests.files.samples import DOCUMENTS, POINTS, TABLES
 
 COLUMNS = ("name", "size", "count")
 
@@ -60,9 +65,81 @@ def test_what_is_wrong_is_named(table, text, message):
         values(table(text))
 
 
-def test_hemispheres_may_have_columns_of_their_own(table):
-    found = table("Latitude,N/S,Longitude,E/W\n33.5,S,70.5,W", ["lat", "lon"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Latitude,N/S,Longitude,E/W\n33.5,S,70.5,W",
+        "GPSLatitude,GPSLatitudeRef,GPSLongitude,GPSLongitudeRef\n33.5,South,70.5,West",
+        "Latitude (°S),Longitude (deg W)\n33.5,70.5",
+        "Latitude (S),Longitude [degrees west]\n-33.5,-70.5",
+        "lat,lon\n33 deg 30' 0.00\" S,70 deg 30' 0.00\" W",
+    ],
+)
+def test_hemispheres_count_wherever_they_stand(table, text):
+    found = table(text, ["lat", "lon"])
     assert found.positions().tolist() == [[-70.5, -33.5]]
+    tracks = read_tracks(found.layout.path)
+    assert (*tracks.lon, *tracks.lat) == (-70.5, -33.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lat;lon;E/O\n33,5;70,5;O", "line 2: .*'O'.* is neither E nor W"),
+        ("lat,lon (W)\n51.5,0.5\n51.5,-0.5", "line 3: .*'-0.5'.* has a sign"),
+        ("lat,lon\n48°75'N,11°5'E", "line 2: .* is not a latitude"),
+        ("lat,lon\n-16.8,180.01", "longitudes go from -180 to 180"),
+        ("lat\n\nx,1.5,2.5\nx,1.5,2.6\n\nlat,lon\n1.5,2.7", "line 4: seems to be a row"),
+    ],
+)
+def test_positions_in_doubt_are_refused(table, tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        table(text, ["lat", "lon"]).positions()
+    with pytest.raises(InputError, match=message):
+        read_tracks(tmp_path / "t.csv")
+
+
+def test_a_quote_after_another_separator_opens_nothing(table):
+    assert len(table('name,size,count\n"a, b;",1,1\n' + "c,1,1\n" * 25_000)) == 25_001
+
+
+def test_a_header_with_spaces_may_be_repeated_far_down(tmp_path):
+    (tmp_path / "t.csv").write_text(("ele, lat, lon\n" + "5, 48.1, 11.5\n" * 150) * 2)
+    assert read_tracks(tmp_path / "t.csv").lat.tolist() == [48.1] * 300
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","route","fun"\n"1","a",4\n"2","b",3',
+        "fid,route,fun\n1,a,4\n2,b,3",
+        "Route, by me\n\nroute;fun\na;4\nb;3",
+        "Rows,2\n\nroute,fun\na,4\nb,3",
+    ],
+)
+def test_row_numbers_and_titles_are_no_ratings(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    assert read_ratings(tmp_path / "t.csv", "ab") == (["fun"], [{"fun": 4}, {"fun": 3}])
+
+
+def test_places_as_r_writes_them(tmp_path):
+    (path := tmp_path / "t.csv").write_text('id,name,lat,lon\n1,"A",1,2\n2,NA,1,2\n')
+    assert [place.names for place in read_places(path)] == [("A",)]
+    path.write_text(path.read_text() + '1e+05,"B",1,2')
+    with pytest.raises(InputError, match=r"line 4: id is '1e\+05'"):
+        read_places(path)
+
+
+def test_an_editors_deletions_count_in_utf16(tmp_path):
+    text = DOCUMENTS["osm"].content.replace("</osm>", '<way id="2" action="delete"/></osm>')
+    (tmp_path / "map.osm").write_text(text, "utf-16")
+    assert DOCUMENTS["osm"].read(tmp_path / "map.osm") == DOCUMENTS["osm"].values
+
+
+@pytest.mark.parametrize("lon", [(178, -179), (-1, 2)])
+def test_an_extract_does_not_go_round_the_earth(lon):
+    sides = {"west": lon, "east": lon, "south": (-17, -16), "north": (-17, -16)}
+    assert Scenery(pa.table(sides)).bounds() == (lon[0], -17, lon[1], -16)
 
 
 def test_ids_with_real_decimals_stay_as_they_are(table):

@@ -184,3 +184,11 @@ def test_a_file_that_points_to_another_is_not_followed(tmp_path, name):
     (tmp_path / name).write_text(f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>")
     with pytest.raises(InputError, match=name):
         read_map(tmp_path / name)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_coordinate_that_is_no_number_is_refused(tmp_path):
+    shapes = shapely.linestrings([[(4, 3), (4, 3.1)], [(4, 3), (np.nan, np.nan)]])
+    create(path := tmp_path / "roads.gpkg", shapes=shapes, kind="LineString")
+    with pytest.raises(InputError, match="feature 2: a coordinate is not a number"):
+        read_map(path, ReadOptions(crs="EPSG:4326"))

@@ -89,6 +89,8 @@ def _parts(layer: Layer, path: Path) -> Iterator[_Part]:
     def place_of(at: int) -> str:
         return f"{path.name}: feature {[n for n, _, points in parts for _ in points][at] + 1}"
 
+    if (unknown := np.isnan(lon_lat).any(axis=1)).any():
+        raise InputError(f"{place_of(int(unknown.argmax()))}: a coordinate is not a number")
     check_degrees(lon_lat, place_of, "give its CRS, such as EPSG:27700")
     positions = iter(to_positions(lon_lat))
     for index, number, points in parts:

@@ -104,8 +104,9 @@ def _columns(table: Table, mapping: Mapping, times: Times) -> Columns:
 def _measures(batch: pa.RecordBatch, mapping: Mapping, decimal_comma: bool) -> Columns:
     columns, part = mapping.columns, dict[str, NDArray[Any]]()
     for axis, (_, hemisphere) in cells.AXES.items():
-        sides = batch[columns[hemisphere]] if hemisphere in columns else None
-        part[axis] = cells.degrees(batch[columns[axis]], axis, decimal_comma, sides)
+        part[axis] = cells.degrees(batch[columns[axis]], axis, decimal_comma, columns[axis])
+        if hemisphere in columns:
+            part[axis] = cells.on_sides(part[axis], axis, batch[columns[hemisphere]])
     for role in {"speed", "bearing", "accuracy", "elevation"} & set(columns):
         values = cells.numbers(batch[columns[role]], decimal_comma) * mapping.scales.get(role, 1)
         part[role] = values.clip(-1e9, 1e9).astype(np.float32)
