@@ -1,13 +1,15 @@
-"""Rows by the hundred thousand, as copies of real ones. It needs Django set up, on SQLite."""
+"""Rows by the hundred thousand, as copies of real ones. It needs Django set up."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, cycle, islice, repeat
 from typing import Any
 
+from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Max, QuerySet
 
+from webapp.mapdata.sql import bare
 from webapp.review.models import Finding, Proposal
 
 
@@ -34,8 +36,7 @@ def copy_findings(findings: QuerySet[Finding], count: int, **columns: Iterable[A
 def _stored(rows: QuerySet[Any]) -> list[Any]:
     """As the database has them. An object for each would take ten times as long."""
     names = [field.attname for field in rows.model._meta.concrete_fields]
-    with connections["default"].cursor() as cursor:
-        return cursor.execute(*rows.values_list(*names).query.sql_with_params()).fetchall()
+    return bare(rows.values_list(*names))
 
 
 def _next_id(model: Any) -> int:
@@ -61,4 +62,6 @@ def _store(model: Any, rows: list[Any], given: dict[str, Iterable[Any]]) -> rang
             f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({slots})",
             list(zip(*columns.values(), strict=True)),
         )
+        for statement in database.ops.sequence_reset_sql(no_style(), [model]):
+            cursor.execute(statement)
     return ids
