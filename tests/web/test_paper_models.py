@@ -13,6 +13,7 @@ from tests.photos.street import photo
 from tests.web.contributing import finding_of, mapper, worker  # noqa: F401
 from tests.web.test_controls import reviewer  # noqa: F401
 from webapp.jobs.runner import work_off
+from webapp.photos import matching
 from webapp.photos.matchers import matcher_of
 
 
@@ -52,6 +53,18 @@ def test_a_dumapper_reads_the_undecided_photos_again(project, worker, mapper, ad
     assert admin.post("learning/places/retrain")["parent"] == "default"
     admin.finish(admin.post("learning/places/rollback"))
     assert undecided() == by_default
+
+
+def test_a_rollback_overtakes_the_photos_that_are_being_read(project, worker, admin, monkeypatch):
+    def rolling_back(*arguments):
+        monkeypatch.undo()
+        admin.post("learning/places/rollback")
+        return matching.signs_in(*arguments)
+
+    put_in_use(admin, ready(admin, admin.post("learning/places/paper", name="dumapper-1")))
+    monkeypatch.setattr(matching, "signs_in", rolling_back)
+    worker.matched(photo("Magpie Books", x=street.BOOKS))
+    assert project.findings.get(state="open").sign.record.candidates[0].features  # the default's
 
 
 def test_only_shipped_models_can_be_named(worker, admin):

@@ -35,6 +35,7 @@ def place_photo(photo: Photo, position: Position, heading: float | None = None) 
 def match_again(project: Project) -> int:
     """Match the photos without a verdict again, as after a change of model. Returns how many."""
     with writing(project):
+        jobs.cancel(project.jobs.filter(task="match"))  # one under way holds the former model
         undecided = present(project).filter(stage__in=[Stage.MATCHED, Stage.FAILED, Stage.UNPLACED])
         return _wait_again(project, undecided.exclude(signs__finding__state__in=DECIDED))
 
