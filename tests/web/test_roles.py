@@ -13,6 +13,7 @@ from tests.web.streets import streets
 from webapp.accounts.models import User
 from webapp.accounts.tokens import create_token
 from webapp.mapdata.models import Project
+from webapp.projects import deleting
 from webapp.site import asgi
 
 VISITORS = ["anyone", "signed in", "crowdworker", "mapper", "admin", "installation's admin"]
@@ -127,6 +128,24 @@ def test_nothing_of_a_project_shows_through_another_or_to_too_low_a_role(
     ):
         shown = all_that_is_shown(person.user, person.project.pk, ids)
         assert {word for word in of_mappers | of_admins if word in shown} == expected
+
+
+def test_a_deleted_project_is_out_of_reach_while_its_rows_wait(
+    project, admin, mapper, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(deleting, "_BATCH", 1)
+    ids, root = every_sort_of_row(admin, mapper, tmp_path), Client()
+    root.force_login(User.objects.create_superuser("root"))
+    admin.send("delete", "")
+    assert project.findings.exists()
+    own = [(route, method) for route, method in TRIES if "project_id" in route]
+    answers = {
+        status_of(root, method, address(route, project.pk, ids), {}) for route, method in own
+    }
+    assert answers == {0, 404}
+    again = root.post("/api/projects", {"name": project.name}, "application/json").json()
+    deleting.purge_deleted()
+    assert [each.pk for each in Project._base_manager.all()] == [again["id"]]
 
 
 def test_a_mapper_cancels_only_their_own_jobs(admin, mapper):
