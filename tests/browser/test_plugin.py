@@ -20,14 +20,19 @@ from mapmend_speeds.kind import SpeedLimits
 class Scripted(SpeedLimits):
     label = "With a script"
     {}
+class Broken(SpeedLimits):
+    script = "broken.js"
 """
 
 
 @pytest.fixture
 def site(browser, database_url, tmp_path):
-    """With the guide's package as it stands, and a second kind that has the guide's script."""
+    """With the guide's package as it stands, a kind with its script, and one with a broken one."""
     files = dict(re.findall(r"^`(mapmend_\S+)`[^\n]*\n\n```\w+\n(.*?)```", GUIDE, re.M | re.S))
-    files["scripted/__init__.py"] = 'KINDS = {"scripted": "scripted.kind.Scripted"}'
+    files["scripted/__init__.py"] = (
+        'KINDS = {"scripted": "scripted.kind.Scripted", "broken": "scripted.kind.Broken"}'
+    )
+    files["scripted/static/broken.js"] = "export const evidence = () => misspelt;"
     files["scripted/kind.py"] = SCRIPTED.format(re.search("`(script = .*?)`", GUIDE)[1])
     for name, code in files.items():
         (path := tmp_path / "packages" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -51,6 +56,10 @@ def test_the_guides_kind_is_found_reviewed_undone_and_exported(site, open_page, 
     reviewer.start("?kind=scripted")
     expect(reviewer.panel).to_contain_text("A bare number means km/h.")
     expect(page.locator("[name=kind] option[value=speeds]")).to_have_text("Speed limits")
+
+    page.expected.append("misspelt is not defined")
+    reviewer.start("?kind=broken")
+    expect(reviewer.panel.locator("ins")).to_contain_text("+ maxspeed=")
 
     reviewer.start(f"{first}/?kind=speeds")
     expect(reviewer.panel.locator("ins, del")).to_have_text(["+ maxspeed=50", "− maxspeed=50 km/h"])

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from ml.errors import InputError
 from tests.web.conftest import stored_map
+from tests.web.streets import streets
 from webapp.site.parts import named, packages_of
 
 ROOT = Path(__file__).parents[2]
@@ -36,6 +37,13 @@ def test_findings_outlive_their_kind(project, admin, mapper, settings):
     mapper.decide(mapper.next())
     assert admin.finish(admin.post("runs"))["state"] == "done"
     assert admin.get("models") == []
+
+
+def test_a_file_that_has_outlived_its_importer_can_be_deleted(admin, mapper, saved, settings):
+    upload = admin.load(saved(streets(), "other.osm.pbf"), "evidence")
+    settings.IMPORTERS = {"map": settings.IMPORTERS["map"]}
+    admin.send("delete", f"uploads/{upload['id']}", expect=204)
+    assert [each["purpose"] for each in admin.get("uploads")] == ["map"]
 
 
 def test_a_kinds_switches_are_checked(admin):

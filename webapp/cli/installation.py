@@ -34,12 +34,17 @@ def open_installation(data: Path | None, *, new: bool = False) -> None:
     """Start Django, and bring the database up to date."""
     from django.conf import settings
     from django.core.management import call_command
-    from django.db import OperationalError
+    from django.db import OperationalError, connection
+    from django.db.migrations.recorder import MigrationRecorder
     from filelock import FileLock
+
+    from webapp.upkeep.plugins import require_plugins
 
     start_django(data, new=new)
     try:
         with FileLock(settings.DATA_FOLDER / "migrating.lock"):  # processes may start together
+            applied = MigrationRecorder(connection).applied_migrations()
+            require_plugins(applied, settings.DATA_FOLDER)
             call_command("migrate", verbosity=0, skip_checks=True)
     except OperationalError as error:
         raise InputError(f"The database cannot be used: {error}") from error

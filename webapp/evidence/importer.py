@@ -78,14 +78,26 @@ class EvidenceImporter(Importer):
         jobs.start_run(self.project)
 
 
+class _Absent(Importer):
+    """It reads nothing, but lets the file of a plugin that has been removed be deleted."""
+
+    def __init__(self, upload: Upload) -> None:
+        self.upload, self.project = upload, upload.project
+
+    def check(self) -> None:
+        raise InputError(f"A file's purpose is one of {', '.join(settings.IMPORTERS)}.")
+
+    def read(self, run: Run) -> None:
+        self.check()
+
+
 def importer_classes() -> dict[str, type[Importer]]:
     return {purpose: import_string(path) for purpose, path in settings.IMPORTERS.items()}
 
 
 def importer_of(upload: Upload) -> Importer:
-    if upload.purpose not in settings.IMPORTERS:
-        raise InputError(f"A file's purpose is one of {', '.join(settings.IMPORTERS)}.")
-    return import_string(settings.IMPORTERS[upload.purpose])(upload)
+    path = settings.IMPORTERS.get(upload.purpose)
+    return import_string(path)(upload) if path else _Absent(upload)
 
 
 def _converted(options: Any, shape: type[msgspec.Struct]) -> msgspec.Struct:

@@ -16,6 +16,7 @@ from ml.files import whole_file
 from ml.runtime.progress import Progress, portion, silent
 from webapp.upkeep import tables
 from webapp.upkeep.archive import FOLDERS, FORMAT, MANIFEST, Listed, Manifest, tables_after
+from webapp.upkeep.plugins import require_plugins
 
 
 def write_backup(path: Path, progress: Progress = silent) -> Manifest:
@@ -25,6 +26,7 @@ def write_backup(path: Path, progress: Progress = silent) -> Manifest:
         raise InputError(f"{path}: a backup cannot be kept among the files that it holds")
     if MigrationRecorder.Migration._meta.db_table not in connection.introspection.table_names():
         raise InputError(f"{settings.DATA_FOLDER}: there is no installation here to back up")
+    require_plugins(MigrationRecorder(connection).applied_migrations(), settings.DATA_FOLDER)
     with (
         whole_file(path) as target,
         tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch,

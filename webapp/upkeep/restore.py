@@ -14,6 +14,7 @@ from ml.errors import InputError
 from ml.runtime.progress import Progress, portion, silent
 from webapp.upkeep import tables
 from webapp.upkeep.archive import FOLDERS, FORMAT, MANIFEST, Manifest, tables_after
+from webapp.upkeep.plugins import require_plugins
 
 _SIGNS_OF_USE = ("accounts_user", "mapdata_project")
 
@@ -36,6 +37,7 @@ def restore_backup(path: Path, progress: Progress = silent) -> Manifest:
 
 def _read_manifest(archive: ZipFile, path: Path) -> Manifest:
     manifest = msgspec.json.decode(archive.read(MANIFEST), type=Manifest)
+    require_plugins(manifest.migrations, path)
     known = MigrationExecutor(connection).loader.graph.nodes
     if manifest.format > FORMAT or not set(manifest.migrations) <= set(known):
         raise InputError(f"{path}: was made by a newer version of mapmend. Upgrade this one first.")

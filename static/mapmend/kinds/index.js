@@ -10,10 +10,24 @@
 import { $$ } from "../lib/dom.js";
 import * as plain from "./plain.js";
 
+const SHOWING = ["frame", "draw", "evidence", "editable", "overview"];
+
+/** Or the panel would stay as it was, while its keys decide a finding that nobody can see. */
+const guarded = (name, own) => (...values) => {
+  try {
+    return own(...values);
+  } catch (error) {
+    reportError(error);
+    return plain[name]?.(...values);
+  }
+};
+
 /** A plugin's broken script must not stop the review of everything else. */
 async function load({ href, dataset }) {
   const own = await import(href).catch((error) => reportError(error) ?? {});
-  return [dataset.kind, { ...plain, ...(own.edit && { editable: () => true }), ...own }];
+  const view = { ...plain, ...(own.edit && { editable: () => true }), ...own };
+  for (const name of SHOWING) if (own[name]) view[name] = guarded(name, own[name]);
+  return [dataset.kind, view];
 }
 
 export const views = new Map(await Promise.all($$("link[data-kind]").map(load)));

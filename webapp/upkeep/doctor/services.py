@@ -11,6 +11,7 @@ from ml.places.milvus import is_milvus_failure
 from webapp.jobs.celery import broker_answers
 from webapp.photos import mirrors
 from webapp.upkeep.doctor.fault import RESTORE, Fault
+from webapp.upkeep.plugins import require_plugins
 
 _ROOM_MB = 100
 
@@ -22,6 +23,7 @@ def database_faults() -> Iterator[Fault]:
         advice = "Start it, or correct MAPMEND_DATABASE_URL. If its file is damaged: " + RESTORE
         yield Fault(f"It cannot be read: {str(error).splitlines()[0]}", advice)
         return
+    require_plugins(executor.loader.applied_migrations, settings.DATA_FOLDER)
     graph = executor.loader.graph
     if set(executor.loader.applied_migrations) - set(graph.nodes):
         yield Fault("A newer version of mapmend has used it.", "Upgrade this one.")
