@@ -1,6 +1,5 @@
 """A table's rows in a form that is the same for SQLite and PostgreSQL."""
 
-import json
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from typing import IO, Any
 
 import msgspec
 from django.db import connection, models, transaction
+from django.db.models.functions import Cast
 
 from webapp.mapdata.rows import batches, insert
 
@@ -19,6 +19,8 @@ _PLAIN = (
     models.CharField,
     models.TextField,
     models.BinaryField,
+    models.BooleanField,
+    models.JSONField,
 )
 
 Table = type[models.Model]
@@ -44,12 +46,13 @@ def columns_of(table: Table) -> list[str]:
 
 def dump(table: Table, file: IO[bytes]) -> int:
     """Batches of rows as MessagePack, each after its length. Returns the number of rows."""
-    fields, count = table._meta.concrete_fields, 0
-    as_text = [isinstance(field, models.JSONField) for field in fields]
-    rows = table._base_manager.order_by().values_list(*columns_of(table)).iterator(_ROWS)
+    columns: list[Any] = [
+        # As text, since MessagePack cannot hold every JSON number.
+        Cast(f.attname, models.TextField()) if isinstance(f, models.JSONField) else f.attname
+        for f in table._meta.concrete_fields
+    ]
+    rows, count = table._base_manager.order_by().values_list(*columns).iterator(_ROWS), 0
     for batch in batches(rows, _ROWS):
-        if any(as_text):  # MessagePack cannot hold every JSON number
-            batch = [_with_json_as_text(row, as_text) for row in batch]
         packed = msgspec.msgpack.encode(batch)
         file.write(_LENGTH.pack(len(packed)) + packed)
         count += len(batch)
@@ -94,14 +97,9 @@ def continue_after(table: Table, id_: int) -> None:
             cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [name, id_])
 
 
-def _with_json_as_text(row: tuple, as_text: list[bool]) -> tuple:
-    pairs = zip(row, as_text, strict=True)
-    return tuple(json.dumps(cell) if text and cell is not None else cell for cell, text in pairs)
-
-
 def _converter(field: Any) -> Callable[[Any], Any]:
     if field.is_relation:
         target = field.target_field
         return (lambda id_: id_) if isinstance(target, _PLAIN) else _converter(target)
-    parse = json.loads if isinstance(field, models.JSONField) else field.to_python
-    return lambda cell: field.get_db_prep_save(parse(cell), connection)
+    database = transaction.get_connection()  # `connection` would look it up for each cell
+    return lambda cell: field.get_db_prep_save(field.to_python(cell), database)

@@ -15,8 +15,10 @@ from webapp.mapdata.cells import cells_along
 from webapp.mapdata.changesets import changes_of, shape_of
 from webapp.mapdata.models import Changeset, Feature, Layer, Placement, Project
 from webapp.mapdata.ranks import WAY_RANKS, rank_of
-from webapp.mapdata.rows import unpack_element, unpack_shape
+from webapp.mapdata.rows import batches, unpack_element, unpack_shape
 from webapp.upstream.refresh.bases import Bases, by_type
+
+_BATCH = 200
 
 
 def disagreements(project: Project) -> Iterator[str]:
@@ -28,12 +30,11 @@ def disagreements(project: Project) -> Iterator[str]:
         return
     bases = Bases(layer)
     expected: State = {}
-    for changeset in project.changesets.order_by("id").iterator(200):
-        changes = changes_of(changeset)
-        unmet = {key_of(change) for change in changes} - expected.keys()
-        loaded = bases.of(unmet)
-        expected |= {key: base.element for key, base in loaded.items()}
-        for change in changes:
+    for batch in batches(project.changesets.order_by("id").iterator(_BATCH), _BATCH):
+        made = [(changeset, change) for changeset in batch for change in changes_of(changeset)]
+        unmet = {key for _, change in made if (key := key_of(change)) not in expected}
+        expected |= {key: base.element for key, base in bases.of(unmet).items()}
+        for changeset, change in made:
             key = key_of(change)
             expected.setdefault(key, change.before)  # it has never been in OpenStreetMap
             if changeset.state == Changeset.State.OURS:
