@@ -44,7 +44,7 @@ class Tiles:
 
 
 def shifted(map_: Map, by: Any, copy: int) -> Iterator[tuple[Key, Element]]:
-    """By degrees east and north. Each copy has ids of its own, all positive. Relations are left out."""
+    """By degrees east and north. Each copy has positive ids of its own, and no relations."""
     ids, (east, north) = _STEP_IDS * (copy + 1), map(float, by)
     for id_, node in map_.nodes.items():
         lon, lat = round(node.lon + east, DECIMALS), round(node.lat + north, DECIMALS)

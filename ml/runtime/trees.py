@@ -82,7 +82,6 @@ class Trees:
         return np.asarray(self.booster.predict(rows)) if len(rows) else np.zeros(0)
 
 
-
 def rows_of(table: Table, chosen: np.ndarray) -> Table:
     return {name: column[chosen] for name, column in table.items()}
 

@@ -34,7 +34,9 @@ def live() -> QuerySet[Invitation]:
     admin = Membership.objects.filter(
         project=OuterRef("project"), user=OuterRef("sender"), role=Role.ADMIN
     )
-    usable = Invitation.objects.filter(places__gt=0, expires__gt=timezone.now(), project__deleted=False)
+    usable = Invitation.objects.filter(
+        places__gt=0, expires__gt=timezone.now(), project__deleted=False
+    )
     return usable.filter(Q(sender__is_superuser=True) | Exists(admin), sender__is_active=True)
 
 

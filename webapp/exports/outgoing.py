@@ -56,7 +56,8 @@ class Outgoing:
         found = [edit for edit in _read(project, self.sources) if edit.changes]
         changes = [change for edit in found for change in edit.changes]
         self._created = {key_of(change) for change in changes if change.before is None}
-        used = {key for change in changes for key in _made_here(change.after)} - self._created
+        parents = (change.after for change in changes if change.type != "node")
+        used = {key for parent in parents for key in _made_here(parent)} - self._created
         changed = {key_of(change) for change in changes if change.before}
         self.known = identity.look_up(map_of(project), changed | used)
         self._doubtful = any(None in self.known[key] for key in self.known.keys() - self._created)
@@ -155,7 +156,7 @@ def _link(edits: list[Edit]) -> None:
         for change in edit.changes:
             last[key_of(change)] = edit
             changed.add(change.id)
-            if not deleted.isdisjoint(_ids_below(change.before)):
+            if change.type != "node" and not deleted.isdisjoint(_ids_below(change.before)):
                 for dropped in children(change.before) - children(change.after):
                     freed[dropped].append(edit)
             if change.after is None:
@@ -164,9 +165,10 @@ def _link(edits: list[Edit]) -> None:
 
 
 def _ids_in(changes: list[Change]) -> list[int]:
-    ids: list[int] = []
+    ids = [change.id for change in changes]
     for change in changes:
-        ids += change.id, *_ids_below(change.before), *_ids_below(change.after)
+        if change.type != "node":
+            ids += *_ids_below(change.before), *_ids_below(change.after)
     return ids
 
 

@@ -12,6 +12,8 @@ from django.conf import settings
 from django.urls import get_resolver
 
 from ml.errors import InputError
+from webapp.evidence.importer import importer_classes
+from webapp.review.kind import kind_classes
 from webapp.site.supervisor import chores_running, workers_running
 
 
@@ -35,7 +37,10 @@ def serve(listener: socket.socket, queues: list[str], announce: Callable[[str], 
     with suppress(KeyboardInterrupt), workers_running(queues), chores_running():
         from webapp.site.asgi import application
 
-        get_resolver().check()  # imports every view now, which spares the first visitor the wait
+        # Every view, kind and importer is imported now, which spares the first visitor the wait.
+        get_resolver().check()
+        kind_classes()
+        importer_classes()
         gc.freeze()  # or each full collection goes through them all, while every request waits
         config = uvicorn.Config(
             application,

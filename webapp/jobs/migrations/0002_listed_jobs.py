@@ -5,16 +5,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('jobs', '0001_initial'),
-        ('mapdata', '0002_deleted_projects'),
+        ("jobs", "0001_initial"),
+        ("mapdata", "0002_deleted_projects"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='job',
-            index=models.Index(condition=models.Q(('title', ''), _negated=True), fields=['project', 'id'], name='listed_jobs'),
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("title", ""), _negated=True),
+                fields=["project", "id"],
+                name="listed_jobs",
+            ),
         ),
     ]

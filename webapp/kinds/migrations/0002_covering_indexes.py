@@ -4,19 +4,21 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('kinds', '0001_initial'),
-        ('mapdata', '0002_deleted_projects'),
+        ("kinds", "0001_initial"),
+        ("mapdata", "0002_deleted_projects"),
     ]
 
     operations = [
         migrations.RemoveIndex(
-            model_name='approach',
-            name='kinds_appro_project_8d4fa0_idx',
+            model_name="approach",
+            name="kinds_appro_project_8d4fa0_idx",
         ),
         migrations.AddIndex(
-            model_name='approach',
-            index=models.Index(fields=['project', 'cell', 'lon', 'lat', 'wanting'], name='kinds_appro_project_44d8e6_idx'),
+            model_name="approach",
+            index=models.Index(
+                fields=["project", "cell", "lon", "lat", "wanting"],
+                name="kinds_appro_project_44d8e6_idx",
+            ),
         ),
     ]

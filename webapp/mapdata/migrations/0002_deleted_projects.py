@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('mapdata', '0001_initial'),
+        ("mapdata", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='project',
-            name='deleted',
+            model_name="project",
+            name="deleted",
             field=models.BooleanField(default=False),
         ),
     ]

@@ -5,32 +5,68 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('mapdata', '0002_deleted_projects'),
-        ('review', '0001_initial'),
+        ("mapdata", "0002_deleted_projects"),
+        ("review", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.RemoveIndex(
-            model_name='finding',
-            name='review_find_project_ecf5b8_idx',
+            model_name="finding",
+            name="review_find_project_ecf5b8_idx",
         ),
         migrations.RemoveIndex(
-            model_name='finding',
-            name='review_find_project_1ff48a_idx',
+            model_name="finding",
+            name="review_find_project_1ff48a_idx",
         ),
         migrations.AddIndex(
-            model_name='finding',
-            index=models.Index(fields=['project', 'state', '-priority', 'id', 'created', 'confidence', 'kind', 'sort', 'network', 'model', 'opinions', 'hard'], name='review_find_project_0e853a_idx'),
+            model_name="finding",
+            index=models.Index(
+                fields=[
+                    "project",
+                    "state",
+                    "-priority",
+                    "id",
+                    "created",
+                    "confidence",
+                    "kind",
+                    "sort",
+                    "network",
+                    "model",
+                    "opinions",
+                    "hard",
+                ],
+                name="review_find_project_0e853a_idx",
+            ),
         ),
         migrations.AddIndex(
-            model_name='finding',
-            index=models.Index(fields=['project', 'cell', 'state', 'priority', 'lon', 'lat', 'confidence', 'kind', 'sort', 'network', 'model', 'opinions', 'hard'], name='review_find_project_751b24_idx'),
+            model_name="finding",
+            index=models.Index(
+                fields=[
+                    "project",
+                    "cell",
+                    "state",
+                    "priority",
+                    "lon",
+                    "lat",
+                    "confidence",
+                    "kind",
+                    "sort",
+                    "network",
+                    "model",
+                    "opinions",
+                    "hard",
+                ],
+                name="review_find_project_751b24_idx",
+            ),
         ),
         migrations.AddIndex(
-            model_name='finding',
-            index=models.Index(condition=models.Q(('box__isnull', False)), fields=['project', 'kind', 'state'], name='drawn_findings'),
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("box__isnull", False)),
+                fields=["project", "kind", "state"],
+                name="drawn_findings",
+            ),
         ),
     ]
