@@ -160,10 +160,13 @@ class _Run:
         load_arrays(self.plan.network, saved.under("network"))
         for number, optimiser in enumerate(self.plan.optimisers):
             state: dict[int, Any] = {}
+            own = [tensor for group in optimiser.param_groups for tensor in group["params"]]
             for name, array in saved.under(str(number)).items():
                 index, key = name.split("/")
-                tensor = torch.tensor(array)
-                state.setdefault(int(index), {})[key] = tensor[0] if key == "step" else tensor
+                # A fused optimiser needs each moment laid out in memory as its weights are.
+                tensor = torch.zeros(()) if key == "step" else torch.empty_like(own[int(index)])
+                tensor.copy_(torch.tensor(array).view(tensor.shape))
+                state.setdefault(int(index), {})[key] = tensor
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
         groups = [group for o in self.plan.optimisers for group in o.param_groups]
         self.rates = [(group, group["lr"]) for group in groups]  # loading replaced the groups

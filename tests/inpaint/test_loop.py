@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import replace
 
 from ml.errors import InputError
 from ml.runtime import feeding, training
@@ -17,11 +18,20 @@ from ml.runtime.training import Phase, Plan, arrays_of, fit
 from ml.runtime.weights import Card, Weights, checkpoint_of
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+CARD = Card(model="line", data=[], licence="", command="", seed=0, minutes=3, hardware="")
 
 
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     monkeypatch.setattr(training, "time", SimpleNamespace(monotonic=count().__next__))
+
+
+def stopping(at):
+    def progress(_, done):
+        if done >= at:
+            raise KeyboardInterrupt
+
+    return progress
 
 
 def learn(output, stop_at=2.0, seed=0, device="cpu", dtypes=None):
@@ -38,14 +48,9 @@ def learn(output, stop_at=2.0, seed=0, device="cpu", dtypes=None):
             dtypes.add(line(x).dtype)
         descend((line(x) - (2 * x - 1)).square().mean(), optimisers)
 
-    def progress(_, done):
-        if done >= stop_at:
-            raise KeyboardInterrupt
-
     phases = [Phase("long", step, 3), Phase("short", step, 1)]
     plan = Plan(line, optimisers, stream, phases, lambda card: Weights(card, arrays_of(line)))
-    card = Card(model="line", data=[], licence="", command="", seed=seed, minutes=3, hardware="")
-    return fit(plan, card, output, torch.device(device), progress)
+    return fit(plan, replace(CARD, seed=seed), output, torch.device(device), stopping(stop_at))
 
 
 def assert_learnt(weights):
@@ -67,6 +72,26 @@ def test_a_stopped_run_ends_exactly_as_an_unbroken_one(tmp_path):
         assert not (tmp_path / "stopped").exists()
     resumed, unbroken = learn(tmp_path / "stopped"), learn(tmp_path / "unbroken")
     assert resumed.card == unbroken.card
+    np.testing.assert_equal(resumed.tensors, unbroken.tensors)
+
+
+def test_the_moments_of_a_convolution_come_back_in_its_own_layout(tmp_path):
+    def train(output, stop_at):
+        torch.manual_seed(0)
+        layer = torch.nn.Conv2d(3, 2, 3).to(memory_format=torch.channels_last)
+        optimisers = [torch.optim.Adam(layer.parameters(), 0.01, fused=True)]
+        pixels = np.random.default_rng(0).random((1, 3, 5, 5), np.float32)
+
+        def step(batch, descend):
+            descend((layer(batch["x"]) - 9).square().mean(), optimisers)
+
+        finish, stream = (lambda card: Weights(card, arrays_of(layer))), repeat({"x": pixels})
+        plan = Plan(layer, optimisers, lambda _: stream, [Phase("only", step)], finish)
+        return fit(plan, replace(CARD, minutes=0.2), output, torch.device("cpu"), stopping(stop_at))
+
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "stopped", 0.5)
+    resumed, unbroken = train(tmp_path / "stopped", 2), train(tmp_path / "unbroken", 2)
     np.testing.assert_equal(resumed.tensors, unbroken.tensors)
 
 

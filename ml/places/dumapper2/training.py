@@ -17,7 +17,9 @@ from ml.runtime.training import Descend, Phase, Plan, arrays_of, fit, load_array
 from ml.runtime.weights import Card, Weights
 
 _BATCH = {"cuda": 128, "cpu": 32}
-_REPAINTED = 0.5
+_IN_ONE_SPOT = 0.6
+"""The share of batches in which position tells nothing. Without them, the picture is ignored."""
+_REPAINTED = 0.2
 """The share of pictures in other colours. A chain keeps its lettering, but not always its paint."""
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -82,6 +84,8 @@ def _positions(count: int, rng: np.random.Generator) -> np.ndarray:
     """
     places = rng.normal(0, np.exp(rng.uniform(np.log(60), np.log(1000))), (count, 2))
     photos = places + rng.normal(0, _GPS_ERROR_M, places.shape)
+    if rng.random() < _IN_ONE_SPOT:
+        places[:], photos[:] = places[0], photos[0]
     lon, lat = rng.uniform(-180, 180), rng.uniform(-60, 60)
     return np.r_[photos, places] / _DEGREE_M / (np.cos(np.radians(lat)), 1) + (lon, lat)
 
