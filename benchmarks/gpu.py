@@ -31,7 +31,8 @@ def run(data: Path) -> dict[str, Any]:
 
 
 def _measure(network: Network, folder: Path) -> dict[str, float]:
-    figures, answers = {}, []
+    figures: dict[str, float] = {}
+    answers = []
     for device in _SECONDS:
         figures |= _training(network, device, folder / device)
     if not network.answerer:

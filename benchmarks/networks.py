@@ -1,5 +1,6 @@
 """Every torch network, set up to train and to answer on a device of the caller's choice."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -71,7 +72,7 @@ def _controls(folder: Path) -> Network:
     diagrams = np.stack([box.diagram() for box in boxes if box.passes > 1])
 
     def train(output: Path, minutes: float, device: str, progress: Progress) -> None:
-        timed = Lesson(**vars(lesson) | {"card": replace(_CARD, minutes=minutes)})
+        timed = dataclasses.replace(lesson, card=replace(_CARD, minutes=minutes))
         with patch.object(controls_training, "from_imagenet", lambda name, _: untrained(name)):
             controls_training.train(timed, output, device=device, progress=progress)
 

@@ -67,7 +67,9 @@ def read_truth(path: Path, photos: Collection[str] = ()) -> dict[str, set[str]]:
 
 def _from_table(path: Path) -> list[Query]:
     table, queries = read_table(path, ["photo", "lat", "lon"]), dict[str, Query]()
-    given = np.column_stack([table.positions(True), table.numbers("bearing", True) % 360])
+    headings = table.numbers("bearing", True)
+    headings = np.where(headings == -1, np.nan, headings % 360)  # how phones say that they lack one
+    given = np.column_stack([table.positions(True), headings])
     for row, (name, said) in enumerate(zip(table.texts("photo"), given.tolist(), strict=True)):
         try:
             query = _listed(name, file_beside(path, name), *said)

@@ -4,15 +4,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ml.errors import InputError
 from ml.geo.positions import SWAPPED, seem_swapped
-from ml.geo.projection import Floats, metres_per_degree, wrap
+from ml.geo.projection import Floats, Plane, metres_per_degree, wrap
 from ml.graph.elements import Box
+
+if TYPE_CHECKING:
+    from ml.geo.tracks.points import Tracks
 
 STEP_M = 20.0
 MAX_STEPS = 5000
@@ -21,6 +26,7 @@ MAX_FILE_BYTES = 64 * 2**20
 LENGTHS_M = (50, 5_000_000)
 _LEAP_M = 200
 _ALIKE_DEGREES = 3
+_SAME_WAY_M = 100
 _STEEPEST = 1.0
 _SPIKE_STEPS, _SMOOTHING_STEPS = 7, 5
 
@@ -98,9 +104,30 @@ def read_line(path: Path, areas: Sequence[Box] = ()) -> tuple[Line, tuple[str, .
         raise InputError(f"{path.name}: holds no track")
     if _is_swapped(tracks.lon, tracks.lat, areas):
         raise InputError(f"{path.name}: lies on none of the maps; {SWAPPED}")
+    notes = tracks.notes
+    if (copies := _copies(tracks)).any():
+        tracks = tracks.select(~copies)
+        notes += (f"{path.name} holds the same route twice; it counts once.",)
     places = np.column_stack([tracks.lon, tracks.lat])
     breaks = tracks.resumed | (np.diff(tracks.trip, prepend=0) != 0)
-    return Line.through(places, path.name, tracks.elevation, breaks), tracks.notes
+    return Line.through(places, path.name, tracks.elevation, breaks), notes
+
+
+def _copies(tracks: "Tracks") -> np.ndarray:
+    """The points of untimed trips that run from end to end of the densest, as a GPX plan does."""
+    copies = np.zeros(len(tracks), bool)
+    if tracks.trips < 2:
+        return copies
+    xy = Plane(tracks.lon[0], tracks.lat[0]).metres(np.column_stack([tracks.lon, tracks.lat]))
+    trips = np.split(np.arange(len(tracks)), np.flatnonzero(np.diff(tracks.trip)) + 1)
+    densest = max(trips, key=len)
+    for trip in trips:
+        apart = np.hypot(*(xy[trip[[0, -1]]] - xy[densest[[0, -1]]]).T).max()
+        if trip is not densest and apart < _SAME_WAY_M and np.isnan(tracks.time[trip]).all():
+            sample = shapely.points(xy[trip[:: len(trip) // 100 + 1]])
+            way = shapely.linestrings(xy[[*densest, densest[-1]]])
+            copies[trip] = shapely.dwithin(way, sample, _SAME_WAY_M).all()
+    return copies
 
 
 def _is_swapped(lon: Floats, lat: Floats, areas: Sequence[Box]) -> bool:

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from ml.places import training
-from ml.places.queries import read_truth
+from ml.places.queries import read_queries, read_truth
 from ml.places.rendering import Shop, sign_photo
 from ml.runtime.weights import SHIPPED, Weights
 from tests.photos.camera import saved
@@ -132,3 +132,10 @@ def test_swapped_positions_and_a_photo_in_place_of_a_table_are_named():
     assert "give its folder" in run("match places.csv walk/known.jpg -o out.csv").output
     assert not Path("out.csv").exists()
     assert "ends in .csv" in run("match places.csv walk -o out.geojson").output
+
+
+def test_a_heading_of_minus_one_is_none_and_other_negatives_count():
+    Path("walk/photos.csv").write_text(
+        "photo,lat,lon,heading\nknown.jpg,47,8,-1\npictured.jpg,47,8,-90"
+    )
+    assert [query.heading for query in read_queries(Path("walk/photos.csv"))] == [None, 270]

@@ -39,6 +39,16 @@ def test_spikes_jumps_and_dropouts_add_no_climb(at, width, error):
     assert (180 if np.isnan(error) else 265) < climb < 320
 
 
+@pytest.mark.parametrize(("order", "north", "km"), [(1, 0, 4), (-1, 0, 8), (1, 500, 8)])
+def test_a_plan_beside_its_recording_counts_once_but_a_way_back_counts(tmp_path, order, north, km):
+    path = made.write_gpx(tmp_path / "a.gpx", 0, 4000)
+    stops = "".join(
+        f'<rtept lon="{x}" lat="{y}"/>' for x, y in eastwards(4000, north)[::order][::20]
+    )
+    path.write_text(path.read_text().replace("<gpx>", f"<gpx><rte>{stops}</rte>"))
+    assert read_line(path)[0].length == approx(1000 * km, rel=0.02)
+
+
 def test_leaps_and_breaks_add_no_length():
     places = np.vstack([eastwards(1000), eastwards(1000, north=5000)])
     places[40] += 0.1

@@ -11,6 +11,7 @@ from ml.errors import InputError
 from webapp.jobs import services
 from webapp.jobs.models import Job, Queue
 from webapp.jobs.runner import run_job, work_off
+from webapp.site.supervisor import tidy
 
 calls = []
 
@@ -110,6 +111,13 @@ def test_the_sweep_sends_again_a_message_that_was_lost_and_not_one_that_waits(st
         silence()
         services.sweep()
         assert len(list(broker.glob("*.bulk.msg"))) == 1
+
+
+def test_a_failing_chore_does_not_hold_up_the_next(settings, capsys):
+    settings.CHORES = ["builtins.len", "builtins.print"]  # the first lacks its argument
+    with pytest.raises(TypeError):
+        tidy()
+    assert capsys.readouterr().out == "\n"
 
 
 def test_a_job_in_parts_ends_as_they_do(start):

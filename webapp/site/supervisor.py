@@ -23,8 +23,10 @@ _ON_DEMAND = (Queue.PHOTOS, Queue.TRAINING)
 
 
 def tidy() -> None:
-    for chore in settings.CHORES:
-        import_string(chore)()
+    """A chore that fails does not keep the others from running."""
+    with ExitStack() as stack:
+        for chore in reversed(settings.CHORES):
+            stack.callback(import_string(chore))
 
 
 @contextmanager
