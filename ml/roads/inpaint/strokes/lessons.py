@@ -4,7 +4,7 @@ A stroke is a road followed straight on through its junctions.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -36,19 +36,6 @@ class Lesson:
     strokes: np.ndarray
     """Rows of first end, second end and kind. One that runs through is listed both ways."""
     curves: np.ndarray
-
-    @classmethod
-    def joined(cls, parts: list["Lesson"]) -> "Lesson":
-        surveys = [[getattr(part.ends, field.name) for field in fields(Survey)] for part in parts]
-        before = np.cumsum([0, *(len(part.groups) for part in parts[:-1])])
-        return cls(
-            Survey(*map(np.concatenate, zip(*surveys, strict=True))),
-            np.concatenate([part.groups for part in parts]),
-            np.concatenate(
-                [p.strokes + np.array([n, n, 0]) for p, n in zip(parts, before, strict=True)]
-            ),
-            np.concatenate([part.curves for part in parts]),
-        )
 
     def mirrored(self) -> "Lesson":
         return replace(self, ends=self.ends.mirrored(), curves=self.curves.conj())

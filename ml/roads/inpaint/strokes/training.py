@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import torch
@@ -22,7 +21,7 @@ from ml.runtime.muon import Muon
 from ml.runtime.training import Descend, Phase
 
 WIDTH, DEPTH = 96, 4
-_HOLES_PER_LESSON, _LESSONS_PER_STEP = 192, {"cuda": 3, "cpu": 1}
+HOLES_PER_STEP = 192
 _FRESH_SHARE, _KEPT_LESSONS = 0.2, 1000
 """Cutting a lesson takes longer than learning from it, so each is used a few times."""
 
@@ -77,27 +76,20 @@ def _prepare(sheets: list[Sheet], device: torch.device) -> Recipe:
         with torch.autocast(device.type, enabled=False):  # half precision cannot hold a pixel
             descend(loss_of(batch, verdicts.float(), offsets.float()), optimisers)
 
-    stream = partial(_batches, teacher, _LESSONS_PER_STEP[device.type])
-    settings = {"width": WIDTH, "depth": DEPTH}
+    stream, settings = partial(_lessons, teacher), {"width": WIDTH, "depth": DEPTH}
     return Recipe(layers, layers, optimisers, stream, [Phase("strokes", step)], settings, 200)
 
 
-def _batches(teacher: Teacher, size: int, rng: np.random.Generator) -> Iterator[Arrays]:
-    lessons = _lessons(teacher, rng)
-    while True:
-        lesson = Lesson.joined(list(islice(lessons, size)))
-        features = describe(lesson.ends)
-        inputs = {"of_ends": features.of_ends, "of_pairs": features.of_pairs}
-        yield inputs | vars(features.pairs) | targets_of(lesson, features)
-
-
-def _lessons(teacher: Teacher, rng: np.random.Generator) -> Iterator[Lesson]:
+def _lessons(teacher: Teacher, rng: np.random.Generator) -> Iterator[Arrays]:
     kept: deque[Lesson] = deque(maxlen=_KEPT_LESSONS)
     while True:
         if rng.random() < _FRESH_SHARE or len(kept) < 100:
-            kept.append(teacher.lesson(_HOLES_PER_LESSON, rng))
+            kept.append(teacher.lesson(HOLES_PER_STEP, rng))
         lesson = kept[rng.integers(len(kept))]
-        yield lesson.mirrored() if rng.integers(2) else lesson
+        lesson = lesson.mirrored() if rng.integers(2) else lesson
+        features = describe(lesson.ends)
+        inputs = {"of_ends": features.of_ends, "of_pairs": features.of_pairs}
+        yield inputs | vars(features.pairs) | targets_of(lesson, features)
 
 
 train = partial(train_inpainter, "default", _prepare)
