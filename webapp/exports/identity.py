@@ -9,6 +9,7 @@ from ml.graph.comparing import key_of, renumbered
 from ml.graph.elements import TYPES, Change, Element, Key, children
 from webapp.mapdata.models import Feature, Layer
 from webapp.mapdata.rows import batches, unpack_element
+from webapp.mapdata.sql import bare
 
 _KEYS_PER_QUERY = 20_000
 
@@ -38,7 +39,7 @@ def _columns(layer: Layer, keys: Collection[Key], *names: str) -> Iterator[tuple
     for type_ in TYPES:
         for batch in batches((id_ for other, id_ in keys if other == type_), _KEYS_PER_QUERY):
             rows = Feature.objects.filter(layer=layer, type=type_, key__among=set(batch))
-            yield from (((type_, key), row) for key, *row in rows.values_list("key", *names))
+            yield from (((type_, key), row) for key, *row in bare(rows.values_list("key", *names)))
 
 
 def mentioned(changes: Iterable[Change]) -> set[Key]:

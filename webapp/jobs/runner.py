@@ -33,7 +33,7 @@ from webapp.mapdata.models import Project
 log = logging.getLogger(__name__)
 
 _REPORT_S = 0.25
-_YOUNG_OBJECTS = 100_000
+YOUNG_OBJECTS = 100_000
 """A map is millions of objects without cycles. Python would spend a tenth of a run walking them."""
 
 
@@ -122,7 +122,7 @@ def run_job(job_id: int, watch: Progress = silent) -> None:
     claim = {"state": JobState.RUNNING, "worker": me, "heard": timezone.now()}
     if not patiently(lambda: row.filter(state=JobState.QUEUED).update(**claim)):
         return
-    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.set_threshold(YOUNG_OBJECTS)
     run = Run(patiently(row.select_related("project__map").get), watch)
     try:
         with run.reporting():

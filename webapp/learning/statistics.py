@@ -18,7 +18,7 @@ from ml.learning.intervals import rate_of
 from webapp.learning.kind import LearningKind
 from webapp.learning.labels import labels_of
 from webapp.learning.models import Trial, name_of
-from webapp.mapdata.sql import bare
+from webapp.mapdata.sql import Listed, bare, counted
 from webapp.review.models import State, Verdict
 from webapp.review.recording import IMPORTED
 
@@ -80,7 +80,7 @@ def _timeline(kind: LearningKind, tallies: list[_Tally]) -> list[dict[str, Any]]
     """The findings in each state at the end of each hour in which that changed."""
     changes: dict[str, Counter[str]] = defaultdict(Counter)
     found = kind.project.findings.filter(kind=kind.name).exclude(state=State.GONE)
-    for hour, count in bare(found.values_list(_HOUR).annotate(Count("id"))):
+    for hour, count in counted(found.aggregate(hours=Listed(_HOUR))["hours"]).items():
         changes[hour][State.OPEN] += count
     for hour, _, verdict, _, count in tallies:
         changes[hour][State.OPEN] -= count

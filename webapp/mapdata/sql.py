@@ -3,17 +3,32 @@
 The ORM takes ten times longer to write one of them than the database takes to answer it.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Model, QuerySet
+from django.db.models import Aggregate, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 
 MAX_ID = 2**63 - 1
+
+
+class Listed(Aggregate):
+    """A line for each row. `counted` takes half as long over them as a `GROUP BY` does."""
+
+    function = "GROUP_CONCAT"
+    template = "%(function)s(%(expressions)s, '\n')"
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="STRING_AGG")
+
+
+def counted(lines: str | None) -> Counter[str]:
+    return Counter((lines or "").splitlines())
 
 
 def listed(numbers: Iterable[Any]) -> str:

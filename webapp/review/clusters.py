@@ -1,14 +1,14 @@
 """Findings grouped by the squares of a grid that suits the scale of the map."""
 
 import math
-from collections import Counter
 from typing import Any
 
-from django.db.models import Aggregate, Avg, BigIntegerField, Count, F, Max, Min, QuerySet
+from django.db.models import Avg, BigIntegerField, Count, F, Max, Min, QuerySet
 from django.db.models.functions import Cast, Floor
 
 from ml.graph.elements import Box
 from webapp.mapdata.cells import width
+from webapp.mapdata.sql import Listed, counted
 from webapp.review.models import Finding
 from webapp.review.presenting import brief
 
@@ -16,16 +16,6 @@ SQUARE_PIXELS = 56
 MAX_SQUARES_ACROSS = 50
 _ROWS = 64
 """More than a box has, so that a square's column and row make one number."""
-
-
-class _Listed(Aggregate):
-    """A line for each row. Counting them here takes half as long as grouping by them."""
-
-    function = "GROUP_CONCAT"
-    template = "%(function)s(%(expressions)s, '\n')"
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, function="STRING_AGG")
 
 
 def clusters(findings: QuerySet[Finding], box: Box, zoom: float) -> list[dict[str, Any]]:
@@ -39,8 +29,8 @@ def clusters(findings: QuerySet[Finding], box: Box, zoom: float) -> list[dict[st
         findings.values(square=Cast(square, BigIntegerField())).annotate(
             count=Count("id"),
             first=Min("id"),
-            states=_Listed("state"),
-            sorts=_Listed("sort"),
+            states=Listed("state"),
+            sorts=Listed("sort"),
             mean_lon=Avg("lon"),
             mean_lat=Avg("lat"),
             west=Min("lon"),
@@ -58,8 +48,8 @@ def _cluster(square: Any, single: Finding | None) -> dict[str, Any]:
         "lon": square["mean_lon"],
         "lat": square["mean_lat"],
         "count": square["count"],
-        "states": Counter(square["states"].split("\n")),
-        "sorts": Counter(square["sorts"].split("\n")),
+        "states": counted(square["states"]),
+        "sorts": counted(square["sorts"]),
         "bbox": [square[edge] for edge in Box._fields],
         "finding": single and brief(single),
     }

@@ -13,6 +13,7 @@ from django.urls import get_resolver
 
 from ml.errors import InputError
 from webapp.evidence.importer import importer_classes
+from webapp.jobs.runner import YOUNG_OBJECTS
 from webapp.review.kind import kind_classes
 from webapp.site.supervisor import chores_running, workers_running
 
@@ -42,6 +43,7 @@ def serve(listener: socket.socket, queues: list[str], announce: Callable[[str], 
         kind_classes()
         importer_classes()
         gc.freeze()  # or each full collection goes through them all, while every request waits
+        gc.set_threshold(YOUNG_OBJECTS)
         config = uvicorn.Config(
             application,
             lifespan="off",
