@@ -61,7 +61,9 @@ def _present(project: Project) -> dict[str, Source]:
         Source(added.name, "background", added.attribution, added.name, added.url + added.layers)
         for added in project.backgrounds.order_by("id")
     ]
-    for upload in project.uploads.filter(ready=True).order_by("id"):
+    for upload in (
+        project.uploads.filter(ready=True).defer("options", "details", "notes").order_by("id")
+    ):
         source = Source(upload.name, upload.purpose, upload.licence, upload.source)
         if upload.purpose == Purpose.IMAGERY:
             backgrounds.append(source._replace(origin=f"upload:{upload.pk}"))

@@ -76,6 +76,11 @@ class Finding(models.Model):
                 name="drawn_findings",
             ),
             models.Index(
+                fields=["project", "state", "opinions"],
+                condition=models.Q(opinions__gt=0),
+                name="disputed_findings",
+            ),
+            models.Index(
                 fields=["project", "locked_until"],
                 condition=models.Q(locked_by__isnull=False),
                 name="locked_findings",
