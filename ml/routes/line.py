@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import shapely
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
@@ -118,6 +117,8 @@ def _copies(tracks: "Tracks") -> np.ndarray:
     copies = np.zeros(len(tracks), bool)
     if tracks.trips < 2:
         return copies
+    import shapely  # most files have one trip, and need not wait for it
+
     xy = Plane(tracks.lon[0], tracks.lat[0]).metres(np.column_stack([tracks.lon, tracks.lat]))
     trips = np.split(np.arange(len(tracks)), np.flatnonzero(np.diff(tracks.trip)) + 1)
     densest = max(trips, key=len)
