@@ -28,6 +28,7 @@ def choose_device(name: str | None = None) -> "torch.device":
     import torch
 
     check_device(name)
+    torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.allow_tf32 = False  # with it, a GPU answers otherwise than a CPU
     return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
 
