@@ -122,11 +122,11 @@ def _copies(tracks: "Tracks") -> np.ndarray:
     xy = Plane(tracks.lon[0], tracks.lat[0]).metres(np.column_stack([tracks.lon, tracks.lat]))
     trips = np.split(np.arange(len(tracks)), np.flatnonzero(np.diff(tracks.trip)) + 1)
     densest = max(trips, key=len)
+    way = shapely.linestrings(xy[np.r_[densest, densest[-1]]])
     for trip in trips:
         apart = np.hypot(*(xy[trip[[0, -1]]] - xy[densest[[0, -1]]]).T).max()
         if trip is not densest and apart < _SAME_WAY_M and np.isnan(tracks.time[trip]).all():
             sample = shapely.points(xy[trip[:: len(trip) // 100 + 1]])
-            way = shapely.linestrings(xy[[*densest, densest[-1]]])
             copies[trip] = shapely.dwithin(way, sample, _SAME_WAY_M).all()
     return copies
 
